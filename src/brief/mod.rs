@@ -1,0 +1,1 @@
+//! The check that a brief gets before it is delegated.

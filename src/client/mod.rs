@@ -1,0 +1,1 @@
+//! Talking to the server, and starting it when there is none.

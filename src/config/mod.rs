@@ -1,0 +1,5 @@
+//! Loading, validating and explaining the files that users write.
+
+mod sections;
+
+pub use sections::*;

@@ -1,0 +1,8 @@
+//! `[subscriptions.PROFILE]` in the user's config.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Subscription {}

@@ -1,0 +1,1 @@
+//! A whole run on a scratch repository, with scripted stand-ins for the agents.

@@ -1,0 +1,28 @@
+//! The rules. A task takes an input and gives events; the work that it wants done follows from its
+//! state. Nothing here reads a file or a clock, or knows of git, PTYs or tokio.
+
+mod event;
+mod facts;
+mod handoff;
+mod input;
+mod issues;
+mod job;
+mod patterns;
+mod phase;
+mod plan;
+mod query;
+mod scope;
+mod task;
+
+pub use event::*;
+pub use facts::*;
+pub use handoff::*;
+pub use input::*;
+pub use issues::*;
+pub use job::*;
+pub use patterns::*;
+pub use phase::*;
+pub use plan::*;
+pub use query::*;
+pub use scope::*;
+pub use task::*;

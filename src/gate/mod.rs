@@ -1,0 +1,1 @@
+//! Running command and pattern gates on an exact tree.

@@ -1,0 +1,1 @@
+//! What the team learned, as Markdown in a git repository of its own.

@@ -1,0 +1,1 @@
+//! PTYs, terminal emulation, and drawing on the clients' terminals.

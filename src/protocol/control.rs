@@ -1,0 +1,101 @@
+//! The control socket: one JSON line from the client, then one or more from the server.
+
+use std::io::{self, BufRead, Read, Write};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::status::Status;
+use crate::engine::{Command, Spec};
+use crate::process::Env;
+
+/// Raised when a client and a server of different releases would misread each other.
+pub const VERSION: u32 = 1;
+
+/// The most that a server reads as one message.
+pub const MESSAGE_LIMIT: usize = 8 << 20;
+
+/// A connection's first line. Its shape never changes, so that any server can answer any client.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Hello<R> {
+    pub version: u32,
+    pub request: R,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Request {
+    /// Answered by `Tasks`: all of them, or the one named.
+    Status { id: Option<String> },
+    /// Answered by `Tasks`, and by `Tasks` again with each task that changes.
+    Watch,
+    /// Creates the tasks together or not at all. Answered by `Tasks`.
+    New { specs: Vec<Spec>, env: WireEnv },
+    /// Answered by `Tasks` once the command has taken effect, after a `Commit` if one is due.
+    Command { id: String, command: Command, env: WireEnv },
+    /// Answered by `Ready`. The pane host then owns the connection.
+    Display,
+    /// Answered by `Ready` once every role and gate has ended.
+    Stop,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reply {
+    Ready,
+    Tasks {
+        server_pid: u32,
+        tasks: Vec<Status>,
+    },
+    /// The client is to run `git commit`, and answer with a [`CommitReport`].
+    Commit {
+        checkout: String,
+        message: String,
+    },
+    Refused(String),
+    /// The server speaks another version. It has ended if it had nothing running.
+    Mismatch {
+        version: u32,
+        ending: bool,
+    },
+}
+
+/// What `git commit` printed, if it failed.
+pub type CommitReport = Result<(), String>;
+
+/// The client's environment, in which the task's roles and gates then run. It is never stored.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct WireEnv(Vec<(String, String)>);
+
+impl WireEnv {
+    /// Variables that are not UTF-8 are left out.
+    pub fn current() -> Self {
+        Self(std::env::vars_os().filter_map(|(k, v)| Some((k.into_string().ok()?, v.into_string().ok()?))).collect())
+    }
+}
+
+impl From<WireEnv> for Env {
+    fn from(wire: WireEnv) -> Self {
+        wire.0.into_iter().map(|(name, value)| (name.into(), value.into())).collect()
+    }
+}
+
+pub fn write_line(mut out: impl Write, message: &impl Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    out.write_all(&line)
+}
+
+/// Reads one message of at most `limit` bytes. `None` means that the other side has gone.
+pub fn read_line<T: DeserializeOwned>(from: &mut impl BufRead, limit: usize) -> io::Result<Option<T>> {
+    let mut line = Vec::new();
+    from.take((limit as u64).saturating_add(1)).read_until(b'\n', &mut line)?;
+    if line.len() > limit {
+        let limit = limit >> 20;
+        return Err(io::Error::new(
+            io::ErrorKind::InvalidData,
+            format!("the message is over the limit of {limit} MiB"),
+        ));
+    }
+    Ok(if line.ends_with(b"\n") { Some(serde_json::from_slice(&line)?) } else { None })
+}

@@ -1,0 +1,4 @@
+//! What clients, roles and the server say to each other.
+
+pub mod control;
+pub mod status;

@@ -1,0 +1,1 @@
+//! Usage and cost, folded from the journals.

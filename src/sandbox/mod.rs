@@ -1,0 +1,1 @@
+//! Confining a process to its rights with bubblewrap or Landlock.

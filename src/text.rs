@@ -1,0 +1,60 @@
+//! Text from agents, diffs and file names, made safe and short enough to show.
+
+use std::borrow::Cow;
+
+/// Writes each character that a terminal would obey, or a reader would miss, as a visible escape.
+/// Line breaks and tabs stay.
+pub fn visible(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_hidden) {
+        return text.into();
+    }
+    let mut shown = String::with_capacity(text.len() + 8);
+    for c in text.chars() {
+        if is_hidden(c) {
+            shown.push_str(&format!("<U+{:04X}>", u32::from(c)));
+        } else {
+            shown.push(c);
+        }
+    }
+    shown.into()
+}
+
+/// Controls, characters without width, and those that change the direction of text.
+pub fn is_hidden(c: char) -> bool {
+    (c.is_control() && c != '\n' && c != '\t')
+        || matches!(c,
+            '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{180e}' | '\u{200b}'..='\u{200f}'
+            | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{3164}' | '\u{feff}' | '\u{ffa0}'
+            | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e01ef}')
+}
+
+/// The first line that holds anything, cut to `most` characters.
+pub fn headline(text: &str, most: usize) -> String {
+    let line = text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
+    if line.chars().count() <= most {
+        return line.to_owned();
+    }
+    let kept: String = line.chars().take(most.saturating_sub(1)).collect();
+    format!("{}…", kept.trim_end())
+}
+
+/// The start of a git hash.
+pub fn short(hash: &str) -> &str {
+    &hash[..hash.floor_char_boundary(12)]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_and_direction_marks_become_visible() {
+        assert_eq!(visible("a\x1b[2J\u{202e}b\n\t가"), "a<U+001B>[2J<U+202E>b\n\t가");
+    }
+
+    #[test]
+    fn a_headline_is_cut_by_characters() {
+        assert_eq!(headline("\n 가나다라마\nmore", 4), "가나다…");
+        assert_eq!(headline("short", 5), "short");
+    }
+}

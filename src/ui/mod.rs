@@ -1,0 +1,1 @@
+//! The terminal interface. It draws state and sends commands, and decides nothing.

@@ -1,0 +1,1 @@
+//! Git: worktrees, snapshots, the audit, commits and landing.
