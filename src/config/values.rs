@@ -1,0 +1,97 @@
+//! The kinds of value that several files share: names, lists and time limits.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::time::Duration;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::de::{self, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use crate::engine::Patterns;
+use crate::text::headline;
+
+/// Names end up in file names and git refs.
+pub fn check_name(name: &str) -> Result<(), String> {
+    let is_plain = name.starts_with(char::is_alphanumeric)
+        && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
+        && !(name.contains("..") || name.ends_with('.') || name.ends_with(".lock"));
+    if is_plain && name.len() <= 100 {
+        return Ok(());
+    }
+    let name = headline(name, 40);
+    Err(format!("`{name}` cannot be a name; use up to 100 bytes of letters and digits, with `-` or `_` between them"))
+}
+
+/// A list of words, which may also be written as one string with commas.
+#[derive(Clone, Debug, Default)]
+pub struct List(pub Vec<String>);
+
+impl List {
+    /// Splits a text wherever `is_gap` holds outside brackets, so `Bash(git diff, git log)` and `*.{js,ts}` stay whole.
+    pub fn split(text: &str, is_gap: impl Fn(char) -> bool) -> Self {
+        let mut depth = 0;
+        let parts = text.split(|c| {
+            depth += i32::from("([{".contains(c)) - i32::from(")]}".contains(c));
+            depth <= 0 && is_gap(c)
+        });
+        Self(parts.map(str::trim).filter(|part| !part.is_empty()).map(str::to_owned).collect())
+    }
+
+    /// Checks the list as path patterns. An error comes with the index of the pattern at fault.
+    pub fn check_patterns(&self) -> Result<(), (usize, String)> {
+        let at = |pattern: &str| self.0.iter().position(|it| it == pattern).unwrap_or_default();
+        let patterns = Patterns::new(&self.0).map_err(|bad| (at(&bad.pattern), bad.to_string()))?;
+        if patterns.written().first().is_some_and(|first| first.negated) {
+            let why = "the last match wins, so a leading `!` pattern has no effect; put it after one such as \"**\"";
+            return Err((0, why.to_owned()));
+        }
+        Ok(())
+    }
+}
+
+impl<'de> Deserialize<'de> for List {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        struct OneOrMany;
+        impl<'de> Visitor<'de> for OneOrMany {
+            type Value = List;
+
+            fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+                out.write_str("a string or a list of strings")
+            }
+
+            fn visit_str<E>(self, text: &str) -> Result<List, E> {
+                Ok(List::split(text, |c| c == ',' || c == '\n'))
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<List, A::Error> {
+                Vec::deserialize(de::value::SeqAccessDeserializer::new(items)).map(List)
+            }
+        }
+        from.deserialize_any(OneOrMany)
+    }
+}
+
+impl JsonSchema for List {
+    fn schema_name() -> Cow<'static, str> {
+        "List".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "type": ["string", "array"], "items": { "type": "string" } })
+    }
+}
+
+/// A duration with its unit, such as "90s" or "10m".
+#[derive(Clone, Copy, Debug, JsonSchema)]
+pub struct Timeout(#[schemars(with = "String")] pub u64);
+
+impl<'de> Deserialize<'de> for Timeout {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let limit: Duration = humantime_serde::deserialize(from)?;
+        if !(Duration::from_millis(1)..=Duration::from_secs(365 * 24 * 3600)).contains(&limit) {
+            return Err(de::Error::custom("a timeout must be above zero and at most a year"));
+        }
+        Ok(Self(limit.as_millis() as u64))
+    }
+}
