@@ -16,6 +16,7 @@ pub enum Event {
     Prepared(Start),
     Phase(Phase),
     Interrupted,
+    Stalled(String),
     Resumed,
     Amended(String),
     /// The cursor moved to this step.
@@ -120,6 +121,7 @@ impl Task {
             amendments: Vec::new(),
             phase: Phase::Queued,
             interrupted: false,
+            stall: None,
             cursor: 0,
             steps: steps.iter().map(|step| StepState { tries: allowing(step.tries), ..StepState::default() }).collect(),
             lead_tries: Tries::default(),
@@ -133,6 +135,7 @@ impl Task {
             snapshots: 0,
             head: spec.origin.start.head.clone(),
             base: spec.origin.start.base.clone(),
+            since: spec.origin.start.base.tree.clone(),
             merging: None,
             commits: Vec::new(),
             wants_landing: false,
@@ -160,6 +163,7 @@ impl Task {
             Event::Created(_) => return Err(Misfit),
             Event::Prepared(start) => {
                 (self.tree, self.head, self.base) = (start.tree.clone(), start.head.clone(), start.base.clone());
+                self.since = start.base.tree.clone();
                 self.start = Some(start.clone());
             }
             Event::Phase(phase) => {
@@ -170,7 +174,8 @@ impl Task {
                 self.phase = phase.clone();
             }
             Event::Interrupted => self.interrupted = true,
-            Event::Resumed => self.interrupted = false,
+            Event::Stalled(why) => (self.interrupted, self.stall) = (true, Some(why.clone())),
+            Event::Resumed => (self.interrupted, self.stall) = (false, None),
             Event::Amended(text) => self.amendments.push(text.clone()),
             Event::Entered(step) => self.cursor = self.checked_step(*step)?,
             Event::Seated { seat, tries } => *self.tries_mut(*seat) = Tries { allowed: *tries, ..Tries::default() },
@@ -214,6 +219,7 @@ impl Task {
             Event::LandingAsked => (self.wants_landing, self.trouble) = (true, None),
             Event::Merged { merging, tree } => {
                 (self.base, self.tree) = (merging.base.clone(), tree.clone());
+                self.since = merging.base.tree.clone();
                 self.merging = Some(merging.clone());
             }
             Event::Landed => (self.landed, self.wants_landing) = (true, false),

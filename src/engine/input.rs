@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::facts::{BriefCheck, Ending, GateResult, Landing, Revision, Snapshot, Start, Usage};
-use super::handoff::{Finding, Handoff, Triage};
+use super::handoff::{Brief, Finding, Handoff, Triage};
 
 #[derive(Clone, Debug)]
 pub enum Input {
@@ -17,6 +17,8 @@ pub enum Input {
     Admitted,
     /// The server is ending, or finds that it ended, while work was in progress.
     Interrupted,
+    /// Tenon cannot go on with the task until the user has seen to this.
+    Stalled(String),
 }
 
 /// What a person can tell a task.
@@ -68,10 +70,13 @@ pub enum Command {
 
 #[derive(Clone, Debug)]
 pub enum Report {
+    /// `files` lists the tree when the handoff has children, to tell whether their scopes overlap.
     Handoff {
         handoff: Box<Handoff>,
         checks: Vec<BriefCheck>,
+        files: Vec<String>,
     },
+    BriefBlocked(Box<Brief>, BriefCheck),
     Triage(Triage),
     /// Why the pane needs a person, or nothing once it no longer does.
     NeedsPerson(Option<String>),
@@ -85,8 +90,6 @@ pub enum Finished {
     Snapshot(Snapshot),
     Gates(Vec<GateResult>),
     Committed(Revision),
-    /// A hook failed or rewrote files, or git refused.
-    CommitFailed(String),
     Landing(Landing),
     /// A job with nothing to report has succeeded.
     Done,

@@ -88,6 +88,8 @@ pub struct Review {
     pub findings: Vec<String>,
     /// The arbiter has already ruled for changes.
     pub upheld: bool,
+    /// The step that the lead chose in place of the review's `back`.
+    pub to: Option<usize>,
 }
 
 /// What the engine does next.
@@ -125,11 +127,6 @@ pub enum Next {
     /// Run the gates before sign-off.
     Prove,
     Commit(Approval),
-    Publish,
-    Land,
-    Split {
-        launch: u32,
-    },
     Wait(Box<Wait>),
 }
 

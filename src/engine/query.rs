@@ -90,7 +90,7 @@ impl Task {
         match self.phase {
             Phase::Done => State::Done,
             Phase::Aborted => State::Aborted,
-            _ if self.interrupted => State::Interrupted,
+            _ if self.interrupted && self.stall.is_none() => State::Interrupted,
             Phase::Queued => State::Queued,
             _ if self.waiting().is_some() => State::Waiting,
             _ => State::Running,
@@ -99,6 +99,9 @@ impl Task {
 
     /// What the task waits for, and why.
     pub fn waiting(&self) -> Option<(Waiting, &str)> {
+        if let Some(why) = &self.stall {
+            return Some((Waiting::Paused, why));
+        }
         match &self.phase {
             Phase::Waiting(wait) => Some((wait.kind, &wait.why)),
             Phase::Working(turn) if !self.interrupted => {

@@ -22,6 +22,8 @@ pub struct Task {
     pub phase: Phase,
     /// The server ended while work was in progress. Nothing runs until `resume`.
     pub interrupted: bool,
+    /// Why Tenon itself could not go on, such as a full disk. The task is then also `interrupted`.
+    pub stall: Option<String>,
     /// The index of the present step.
     pub cursor: usize,
     pub steps: Vec<StepState>,
@@ -42,6 +44,8 @@ pub struct Task {
     pub head: Revision,
     /// Where the diff for review and sign-off begins.
     pub base: Revision,
+    /// The tree from which pattern gates count added lines. Unlike `base`, it stays put over a commit.
+    pub since: String,
     /// A moved base that the next commit merges.
     pub merging: Option<Merging>,
     pub commits: Vec<Revision>,

@@ -1,0 +1,175 @@
+//! Carrying out what a person tells a task. `permits` has already said that they may.
+
+use super::sign_off::from_feedback;
+use super::{Refusal, Rules};
+use crate::engine::{Approval, Command, Detour, Duty, Event, Finding, Next, Phase, Seat, USER, Wait, Waiting};
+
+impl Rules<'_> {
+    pub(super) fn command(&mut self, command: Command) -> Result<(), Refusal> {
+        self.task.check(&command)?;
+        let wait = self.task.open_wait().cloned();
+        match command {
+            Command::Approve { .. } if wait.is_none() => self.resume(),
+            Command::Approve { message, land, .. } => {
+                let (tree, message) = (self.task.tree.clone(), self.task.commit_message(message));
+                self.sync(Next::Commit(Approval { tree, message, land }));
+            }
+            Command::Reject { text, comments } => self.reject(&text, comments),
+            Command::Accept => self.accept(wait.and_then(|wait| wait.accept).unwrap_or(Next::Pass)),
+            Command::Retry { text } => self.retry_for_user(wait, text),
+            Command::Send { step, text } => {
+                let target = self.task.plan().flow.position(&step).unwrap_or_default();
+                self.note(USER, target, Seat::Step, text);
+                self.emit(Event::RoundsReset);
+                if wait.is_some() {
+                    self.accept_inbox();
+                }
+                self.divert(Detour::Send(target));
+            }
+            Command::Waive { gate, why } => {
+                self.emit(Event::Waived { gate, why });
+                match (wait, &self.task.phase) {
+                    (Some(Wait { kind: Waiting::Gate, retry: Some(next), .. }), _) => self.sync(next),
+                    (_, Phase::Gating(_) | Phase::Proving) if !self.task.interrupted => self.divert(Detour::Relaunch),
+                    _ => {}
+                }
+            }
+            Command::Pause if self.task.waiting().is_some_and(|(kind, _)| kind == Waiting::Paused) => {}
+            Command::Pause => self.divert(Detour::Pause),
+            Command::Resume => match wait {
+                Some(Wait { kind: Waiting::Paused | Waiting::Quota, retry: Some(next), .. }) => self.sync(next),
+                _ if self.task.phase == Phase::Queued => self.go(Next::Prepare),
+                _ => self.resume(),
+            },
+            Command::Amend { text } => {
+                self.emit(Event::Amended(text));
+                self.relaunch();
+            }
+            Command::Allow { pattern } => {
+                self.emit(Event::Allowed(pattern));
+                if wait.is_some() { self.divert(Detour::Relaunch) } else { self.relaunch() }
+            }
+            Command::Triage(triage) => self.triage(USER, &triage)?,
+            Command::Talk => {
+                let lead = self.task.plan().flow.lead.clone().unwrap_or_default();
+                let agent = self.route(&lead, &Duty::Talk, &[]).map_err(|none| Refusal(none.why))?;
+                self.order(lead, &Duty::Talk, agent);
+            }
+            Command::Refresh => self.divert(Detour::Relaunch),
+            Command::Abort => {
+                self.resume();
+                self.end(Phase::Aborted);
+            }
+            Command::Land if self.task.landed => {}
+            Command::Land if self.task.phase == Phase::Landing => self.resume(),
+            Command::Land => {
+                self.emit(Event::LandingAsked);
+                self.emit(Event::RoundsReset);
+                self.set_phase(Phase::Landing);
+            }
+            Command::Attend { ms } => self.emit(Event::Attended { ms }),
+        }
+        Ok(())
+    }
+
+    fn resume(&mut self) {
+        if self.task.interrupted {
+            self.emit(Event::Resumed);
+        }
+    }
+
+    /// A running role cannot learn of a new goal or scope, so it starts again with its files.
+    fn relaunch(&mut self) {
+        if let Phase::Working(turn) = self.task.phase.clone() {
+            self.cut_short(turn, Detour::Relaunch);
+        }
+    }
+
+    /// Changes course from any phase, never skipping an audit or its undoing.
+    pub(super) fn divert(&mut self, detour: Detour) {
+        self.resume();
+        match self.task.phase.clone() {
+            Phase::Working(turn) | Phase::Auditing { turn, .. } => self.cut_short(turn, detour),
+            Phase::Syncing { then } => self.set_phase(Phase::Syncing { then: redirect(then, detour) }),
+            Phase::Restoring { from, then } => self.set_phase(Phase::Restoring { from, then: redirect(then, detour) }),
+            Phase::Queued | Phase::Preparing => self.go(redirect(Next::Prepare, detour)),
+            Phase::Gating(turn) => self.go(redirect(Next::Gate(turn), detour)),
+            Phase::Proving => self.go(redirect(Next::Prove, detour)),
+            Phase::Waiting(wait) if wait.kind == Waiting::SignOff => self.sync(redirect(Next::Prove, detour)),
+            Phase::Waiting(wait) => self.sync(redirect(Next::Wait(Box::new(wait)), detour)),
+            Phase::Committing(_)
+            | Phase::Publishing
+            | Phase::Landing
+            | Phase::Splitting { .. }
+            | Phase::Done
+            | Phase::Aborted => {}
+        }
+    }
+
+    fn reject(&mut self, text: &str, comments: Vec<Finding>) {
+        self.emit(Event::Rejected(text.to_owned()));
+        self.emit(Event::RoundsReset);
+        let general = (!text.trim().is_empty()).then(|| from_feedback(text));
+        let feedback: Vec<_> = general.into_iter().chain(comments).collect();
+        if self.task.open_wait().is_some_and(|wait| wait.kind == Waiting::Confirm) {
+            self.send_feedback(&feedback, self.task.cursor);
+            return self.sync(Next::Enter(self.task.cursor));
+        }
+        let findings = self.raise(USER, &feedback, Some(self.last_writer()));
+        self.sync(Next::Rework { findings });
+    }
+
+    fn accept(&mut self, next: Next) {
+        self.accept_inbox();
+        if next == Next::Pass {
+            let latest = |role: &String| {
+                let mut own = self.task.launches.iter().rev().filter(|launch| {
+                    launch.order.step == self.task.cursor
+                        && launch.order.duty == Duty::Step
+                        && launch.order.role == *role
+                });
+                own.find(|launch| launch.handoff().is_some()).map(|launch| launch.order.number)
+            };
+            let launches = self.task.step().roles.iter().filter_map(latest).collect();
+            self.emit(Event::Delivered { seat: Seat::Step, launches });
+        }
+        self.sync(next);
+    }
+
+    fn retry_for_user(&mut self, wait: Option<Wait>, text: Option<String>) {
+        let seat = match (wait.as_ref().and_then(|wait| wait.retry.as_ref()), &self.task.phase) {
+            (Some(Next::Retry { duty, .. } | Next::Launch { duty, .. }), _) => duty.seat(),
+            (_, Phase::Working(turn)) => turn.duty.seat(),
+            _ => Seat::Step,
+        };
+        if let Some(text) = text {
+            self.note(USER, self.task.cursor, seat, text);
+        }
+        let Some(Wait { kind, retry: Some(next), .. }) = wait else { return self.relaunch() };
+        let (launches, tokens, tries) = (self.task.launch_limit, self.task.token_limit, self.task.tries(seat));
+        if kind == Waiting::Launches {
+            let launches = launches.saturating_add(self.task.plan().flow.max_launches);
+            self.emit(Event::Limits { launches, tokens });
+        } else if kind == Waiting::Budget {
+            let tokens = self.task.spec.budget.map(|budget| budget.saturating_add(self.task.tokens_used()));
+            self.emit(Event::Limits { launches, tokens });
+        } else if matches!(next, Next::Retry { .. }) && tries.used >= tries.allowed {
+            self.emit(Event::TryGranted(seat));
+        }
+        self.sync(next);
+    }
+}
+
+pub(super) fn redirect(next: Next, detour: Detour) -> Next {
+    match detour {
+        Detour::Relaunch => next,
+        Detour::Send(step) => Next::Enter(step),
+        Detour::Pause => Next::Wait(Box::new(Wait {
+            kind: Waiting::Paused,
+            why: "paused; edits to the worktree are now yours".to_owned(),
+            retry: Some(next),
+            accept: None,
+            until: None,
+        })),
+    }
+}

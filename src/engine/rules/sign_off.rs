@@ -1,0 +1,138 @@
+//! From the last step to a commit in the base branch.
+
+use super::Rules;
+use super::judge::last_line;
+use crate::engine::{
+    Approval, Cause, Event, Finding, GateOutcome, Landing, Merging, Next, Phase, Revision, Seat, Task, USER, Waiting,
+};
+use crate::text::headline;
+
+impl Rules<'_> {
+    pub(super) fn head_for_sign_off(&mut self) {
+        let has_lead = self.task.plan().flow.lead.is_some();
+        if self.lead_has_findings() {
+            self.call_lead(Cause::Inbox, Next::Prove);
+        } else if has_lead && self.has_changes() && self.task.list.open().next().is_some() {
+            self.call_lead(Cause::OpenIssues, Next::Prove);
+        } else {
+            self.go(Next::Prove);
+        }
+    }
+
+    fn has_changes(&self) -> bool {
+        let task = &self.task;
+        !task.plan().flow.review_only && (task.tree != task.head.tree || task.merging.is_some())
+    }
+
+    pub(super) fn prove(&mut self) {
+        if !self.has_changes() {
+            self.leave_sign_off();
+        } else if self.task.unproven().is_empty() {
+            let why = self.task.trouble.clone().unwrap_or_else(|| "ready for your review".to_owned());
+            self.wait(Waiting::SignOff, why, None, None);
+        } else {
+            self.set_phase(Phase::Proving);
+        }
+    }
+
+    /// The gates before sign-off have run.
+    pub(super) fn weigh_proof(&mut self) {
+        let Some(gate) = self.task.unproven().into_iter().next() else { return self.go(Next::Prove) };
+        let why = match self.task.result(&gate) {
+            Some(result) if result.outcome != GateOutcome::Broken => {
+                format!("gate `{gate}` is {} on the tree to be signed off", result.outcome.name())
+            }
+            result => format!("gate `{gate}` could not run: {}", last_line(result.map_or("", |it| &it.output))),
+        };
+        self.wait(Waiting::Gate, why, Some(Next::Prove), None);
+    }
+
+    /// The worktree has just been read. An approval of any other tree is void.
+    pub(super) fn commit(&mut self, approval: Approval) {
+        if approval.tree != self.task.tree {
+            return self.go(Next::Prove);
+        }
+        self.emit(Event::Approved(approval.clone()));
+        self.set_phase(Phase::Committing(approval));
+    }
+
+    pub(super) fn committed(&mut self, revision: Revision) {
+        self.emit(Event::Committed(revision));
+        self.close_issues(USER, "approved at sign-off", |issue| issue.by == USER);
+        self.set_phase(Phase::Publishing);
+    }
+
+    pub(super) fn leave_sign_off(&mut self) {
+        if !self.at_last_step() {
+            self.go(Next::Enter(self.task.cursor + 1));
+        } else if self.task.wants_landing && !self.task.commits.is_empty() {
+            self.set_phase(Phase::Landing);
+        } else {
+            self.end(Phase::Done);
+        }
+    }
+
+    pub(super) fn end(&mut self, phase: Phase) {
+        self.end_launches(|_| true);
+        self.set_phase(phase);
+    }
+
+    /// Feedback that the lead has neither dismissed nor fixed goes to the writer.
+    pub(super) fn rework(&mut self, findings: &[String]) {
+        let standing = findings.iter().filter(|id| self.stands(id)).filter_map(|id| self.task.list.finding(id));
+        let feedback: Vec<_> = standing.map(|raised| raised.finding.clone()).collect();
+        if feedback.is_empty() {
+            return self.go(Next::Prove);
+        }
+        let writer = self.last_writer();
+        self.send_feedback(&feedback, writer);
+        self.go(Next::Enter(writer));
+    }
+
+    pub(super) fn send_feedback(&mut self, feedback: &[Finding], step: usize) {
+        self.note(USER, step, Seat::Step, feedback.iter().map(as_feedback).collect::<Vec<_>>().join("\n"));
+    }
+
+    pub(super) fn landed(&mut self, landing: Landing) {
+        match landing {
+            Landing::Landed => self.emit(Event::Landed),
+            Landing::Refused(why) => self.emit(Event::Trouble(why)),
+            Landing::Moved { base, tree, conflicts } => {
+                let from = self.task.tree.clone();
+                let then = if conflicts.is_empty() { Next::Prove } else { Next::Enter(self.last_writer()) };
+                self.emit(Event::Merged { merging: Merging { base, conflicts }, tree });
+                return self.set_phase(Phase::Restoring { from, then });
+            }
+        }
+        self.end(Phase::Done);
+    }
+}
+
+impl Task {
+    /// The user's message, or the draft, with the trailers that tie a commit to its task and its waivers.
+    pub(super) fn commit_message(&self, message: Option<String>) -> String {
+        let message = message.unwrap_or_else(|| self.draft_message());
+        let one_line = |why: &str| why.split_whitespace().collect::<Vec<_>>().join(" ");
+        let waivers = self.waivers.iter().map(|(gate, why)| format!("Tenon-Waived: {gate}: {}\n", one_line(why)));
+        format!("{}\n\nTenon-Task: {}\n{}", message.trim(), self.id(), waivers.collect::<String>())
+    }
+}
+
+/// The user's words as a finding: a title, and the whole text when the title does not hold it.
+pub(super) fn from_feedback(text: &str) -> Finding {
+    let title = headline(text, 200);
+    Finding { repro: (title != text.trim()).then(|| text.trim().to_owned()), title, ..Finding::default() }
+}
+
+fn as_feedback(finding: &Finding) -> String {
+    let words = match &finding.repro {
+        Some(whole) if headline(whole, 200) == finding.title => whole.clone(),
+        Some(more) => format!("{}\n{more}", finding.title),
+        None => finding.title.clone(),
+    };
+    match (&finding.path, finding.line) {
+        (Some(path), Some(line)) => format!("{path}:{line}: {words}"),
+        (Some(path), None) => format!("{path}: {words}"),
+        (None, _) => words,
+    }
+}
