@@ -76,6 +76,11 @@ impl Places {
         self.state.join("server.log")
     }
 
+    /// The package caches of roles and gates. Safe to remove while nothing runs.
+    pub fn caches(&self) -> PathBuf {
+        self.state.join("caches")
+    }
+
     pub fn tasks(&self) -> PathBuf {
         self.state.join("tasks")
     }

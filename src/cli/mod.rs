@@ -2,7 +2,10 @@
 //! and a `run` function, plus its line in `commands!`.
 
 mod attach;
+mod enter;
+mod keep;
 mod paths;
+mod sandbox;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -31,6 +34,11 @@ macro_rules! commands {
 
 commands! {
     Paths => paths,
+    Sandbox => sandbox,
+    #[command(hide = true)]
+    Keep => keep,
+    #[command(hide = true)]
+    Enter => enter,
 }
 
 /// Supervise a team of coding agents. With no command, attach the terminal interface.

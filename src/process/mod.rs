@@ -1,7 +1,20 @@
 //! Describing, starting and ending processes. Knows nothing of tasks.
 
 mod cancel;
+mod exe;
+mod family;
+mod job;
+pub mod keeper;
 mod program;
+mod run;
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+mod system;
 
 pub use cancel::Cancel;
+pub use exe::own_exe;
+pub use family::{peer_descends_from, peer_is_confined, stop};
+pub use job::{Job, cannot_start, start_failure};
+pub use keeper::kept;
 pub use program::{Env, Program};
+pub use run::{End, Limits, Ran, run};

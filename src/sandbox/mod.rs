@@ -1,1 +1,144 @@
 //! Confining a process to its rights with bubblewrap or Landlock.
+//!
+//! [`Rights`] become one `View` of the file system, which each tier enforces as far as it can.
+//! The last part of the set-up happens inside the sandbox, in `entry`.
+
+mod bubblewrap;
+mod caches;
+mod entry;
+#[cfg_attr(not(target_os = "linux"), path = "no_landlock.rs")]
+mod landlock;
+mod rights;
+mod secrets;
+mod view;
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+use tempfile::TempDir;
+
+use self::caches::Caches;
+use self::entry::{Entry, Wall};
+use self::view::View;
+use crate::config::{SandboxMode, SandboxSettings};
+use crate::places::{Places, create_private};
+use crate::process::{Program, keeper, own_exe};
+
+pub use self::entry::enter;
+pub use self::rights::{Actor, Rights};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tier {
+    Bubblewrap,
+    Landlock,
+    None,
+}
+
+/// Why a tier does not work on this machine.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{why}; {remedy}")]
+pub struct Unavailable {
+    pub why: String,
+    pub remedy: String,
+}
+
+/// A tier that works here, with the user's settings.
+#[derive(Clone, Debug)]
+pub struct Sandbox {
+    tier: Tier,
+    places: Places,
+    settings: SandboxSettings,
+}
+
+impl Tier {
+    pub const BEST_FIRST: [Self; 3] = [Self::Bubblewrap, Self::Landlock, Self::None];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Bubblewrap => "bubblewrap",
+            Self::Landlock => "landlock",
+            Self::None => "none",
+        }
+    }
+
+    /// Tries the tier.
+    pub fn probe(self) -> Result<(), Unavailable> {
+        match self {
+            Self::Bubblewrap => bubblewrap::program().map(drop),
+            Self::Landlock => landlock::probe(),
+            Self::None => Ok(()),
+        }
+    }
+}
+
+impl Sandbox {
+    pub fn choose(places: &Places, settings: &SandboxSettings) -> Result<Self> {
+        let demand = |tier: Tier| match tier.probe() {
+            Ok(()) => Ok(tier),
+            Err(cause) => Err(anyhow!(
+                "the {} sandbox does not work here: {cause}. Or set `mode = \"auto\"` under [sandbox] in {}",
+                tier.name(),
+                places.config.join("config.toml").display()
+            )),
+        };
+        let tier = match settings.mode {
+            SandboxMode::Auto => Tier::BEST_FIRST.into_iter().find(|tier| tier.probe().is_ok()).unwrap_or(Tier::None),
+            SandboxMode::Bubblewrap => demand(Tier::Bubblewrap)?,
+            SandboxMode::Landlock => demand(Tier::Landlock)?,
+            SandboxMode::None => Tier::None,
+        };
+        Ok(Self { tier, places: places.clone(), settings: settings.clone() })
+    }
+
+    pub fn tier(&self) -> Tier {
+        self.tier
+    }
+
+    /// The program, confined. Run it once, under a keeper, which removes its temp folder.
+    pub fn confine(&self, program: Program, rights: &Rights) -> Result<Program> {
+        if self.tier == Tier::None {
+            return Ok(program);
+        }
+        let rights = rights.widened(&self.settings, &self.places.home);
+        let scratch = scratch_folder().context("cannot create a private temp folder")?;
+        let temp = scratch.path().join("tmp");
+        let exe = own_exe();
+
+        let mut confined = Program { env: secrets::without_secrets(&program.env, &rights.keep_env), ..program.clone() };
+        let caches = Caches::redirect(&self.places, &rights, scratch.path(), &mut confined.env)?;
+        let mut view = View::of(&self.places, &rights, &confined, &program.env)?;
+        view.show(&exe);
+        view.show(scratch.path());
+        view.open(&temp);
+        view.open(&caches.folder);
+
+        let (mut argv, wall, temp) = match self.tier {
+            Tier::Bubblewrap => {
+                let argv = bubblewrap::arguments(&view, scratch.path(), &program.cwd)?;
+                (argv, Wall::Bubblewrap, Path::new(view::SHARED_TEMP))
+            }
+            Tier::Landlock | Tier::None => (Vec::new(), Wall::Landlock(view), &*temp),
+        };
+        let plan = scratch.path().join("entry");
+        Entry { wall, caches, starting: scratch.path().join(keeper::STARTING) }.save(&plan)?;
+        argv.extend::<[OsString; 4]>([exe.into(), "enter".into(), plan.into(), "--".into()]);
+        argv.append(&mut confined.argv);
+        confined.env.extend(["TMPDIR", "TMP", "TEMP", "XDG_RUNTIME_DIR"].map(|name| (name.into(), temp.into())));
+        confined.env.insert(keeper::SCRATCH.into(), scratch.keep().into());
+        Ok(Program { argv, ..confined })
+    }
+}
+
+/// Not in Tenon's state, because tools make sockets in a temp folder and a socket's path must be short.
+fn scratch_folder() -> std::io::Result<TempDir> {
+    let within = |parent: PathBuf| {
+        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+        tempfile::Builder::new().prefix("tenon.").permissions(private).tempdir_in(parent.canonicalize()?)
+    };
+    let scratch = within(view::SHARED_TEMP.into()).or_else(|_| within(std::env::temp_dir()))?;
+    create_private(&scratch.path().join("tmp"))?;
+    fs::write(scratch.path().join(keeper::STARTING), "")?;
+    Ok(scratch)
+}
