@@ -3,11 +3,13 @@
 //! [`Rights`] become one `View` of the file system, which each tier enforces as far as it can.
 //! The last part of the set-up happens inside the sandbox, in `entry`.
 
+mod binds;
 mod bubblewrap;
 mod caches;
 mod entry;
 #[cfg_attr(not(target_os = "linux"), path = "no_landlock.rs")]
 mod landlock;
+mod reach;
 mod rights;
 mod secrets;
 mod view;
@@ -116,6 +118,12 @@ impl Sandbox {
 
         let (mut argv, wall, temp) = match self.tier {
             Tier::Bubblewrap => {
+                if let Actor::Role(scope) = &rights.actor
+                    && !scope.is_read_only()
+                {
+                    let git = self.places.repo.as_ref().map(|repo| &*repo.common_dir);
+                    view.add_within(binds::binds(&rights.folder.canonicalize()?, scope, git)?);
+                }
                 let argv = bubblewrap::arguments(&view, scratch.path(), &program.cwd)?;
                 (argv, Wall::Bubblewrap, Path::new(view::SHARED_TEMP))
             }

@@ -103,6 +103,15 @@ impl View {
         self.set(path, Access::Writable);
     }
 
+    /// Adds rules for real paths, but opens nothing that is hidden.
+    pub fn add_within(&mut self, rules: Vec<(PathBuf, Access)>) {
+        for (path, access) in rules {
+            if self.access(&path) != Access::Hidden {
+                self.rules.entry(path).or_insert(access);
+            }
+        }
+    }
+
     /// The access that a real path has from the rules above it.
     pub fn inherited(&self, path: &Path) -> Access {
         path.parent().map_or(Access::Hidden, |parent| self.access(parent))
