@@ -2,6 +2,7 @@
 //! and a `run` function, plus its line in `commands!`.
 
 mod attach;
+mod clean;
 mod enter;
 mod keep;
 mod paths;
@@ -33,6 +34,7 @@ macro_rules! commands {
 }
 
 commands! {
+    Clean => clean,
     Paths => paths,
     Sandbox => sandbox,
     #[command(hide = true)]

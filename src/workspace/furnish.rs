@@ -1,0 +1,185 @@
+//! Bringing a checkout to hold a tree, the included files, what `setup` makes, and ignored build
+//! output, and nothing else.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use anyhow::Result;
+use walkdir::WalkDir;
+
+use super::checkout::{Checkout, Head, digest};
+use super::index::Index;
+use super::name::{path_of, path_text, split};
+use super::record::{Record, Setup};
+use super::{Site, diff, files, include};
+use crate::process::Cancel;
+use crate::sandbox::Sandbox;
+
+/// Folders into which `setup` installs dependencies, and that no test has reason to change.
+pub(super) const DEPENDENCY_FOLDERS: [&str; 3] = ["node_modules", ".venv", "venv"];
+
+const MANIFESTS: [&str; 34] = [
+    ".npmrc",
+    ".nvmrc",
+    ".python-version",
+    ".tool-versions",
+    ".yarnrc.yml",
+    "CMakeLists.txt",
+    "Cargo.toml",
+    "Gemfile",
+    "Makefile",
+    "Package.resolved",
+    "Package.swift",
+    "Pipfile",
+    "build.gradle",
+    "build.gradle.kts",
+    "composer.json",
+    "deno.json",
+    "environment.yml",
+    "go.mod",
+    "go.sum",
+    "go.work",
+    "justfile",
+    "mise.toml",
+    "mix.exs",
+    "npm-shrinkwrap.json",
+    "package.json",
+    "pixi.toml",
+    "pnpm-workspace.yaml",
+    "pom.xml",
+    "pubspec.yaml",
+    "pyproject.toml",
+    "rust-toolchain",
+    "rust-toolchain.toml",
+    "setup.cfg",
+    "setup.py",
+];
+
+const MANIFEST_ENDINGS: [&str; 8] =
+    [".lock", ".lockb", ".lockfile", "-lock.json", ".lock.json", "-lock.yaml", ".gemspec", ".csproj"];
+
+/// The file says what a project depends on.
+pub fn is_manifest(path: &str) -> bool {
+    let name = split(path).1;
+    MANIFESTS.contains(&name)
+        || MANIFEST_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || (name.ends_with(".txt") && (path.contains("requirements") || name.starts_with("constraints")))
+}
+
+pub(super) struct Order<'a> {
+    pub tree: &'a str,
+    pub head: Head<'a>,
+    /// The tree that the checkout's own index is to list.
+    pub staged: &'a str,
+    pub included: BTreeSet<String>,
+    pub setup: Option<&'a str>,
+}
+
+impl Site {
+    pub(super) fn furnish(
+        &self,
+        checkout: &Checkout,
+        order: &Order,
+        sandbox: &Sandbox,
+        cancel: &Cancel,
+    ) -> Result<Record> {
+        let was_filled = checkout.is_filled();
+        let saved = Record::load(&checkout.home)?;
+        let mut record = if was_filled { saved.clone() } else { checkout.empty().map(|()| Record::default())? };
+        record.included.difference(&order.included).try_for_each(|path| files::remove_below(&checkout.root, path))?;
+        record.included.clone_from(&order.included);
+        if let Some(stale) = record.setup.take_if(|done| !is_current(checkout, done, order)) {
+            record.leftovers.clear();
+            record.save(&checkout.home)?;
+            stale.installed.keys().try_for_each(|folder| files::remove_below(&checkout.root, folder))?;
+        }
+        if record != saved {
+            record.save(&checkout.home)?;
+        }
+
+        let fill = || {
+            include::copy(&self.user_checkout(), &checkout.root, &order.included)?;
+            checkout.force(order.tree)?;
+            checkout.link(order.head, order.staged)
+        };
+        if was_filled {
+            // Once under the rules that were left there, and once under those of the new tree.
+            sweep(checkout, &record)?;
+            outwait_bytecode(checkout, order.tree);
+            fill()?;
+            sweep(checkout, &record)?;
+        } else {
+            fill()?;
+        }
+
+        if let Some(command) = order.setup.filter(|_| record.setup.is_none()) {
+            self.run_setup(checkout, command, sandbox, cancel)?;
+            fill()?;
+            record.leftovers = checkout.untracked()?;
+            let installed = installed(&checkout.root);
+            record.setup = Some(Setup { command: command.to_owned(), tree: order.tree.to_owned(), installed });
+            record.save(&checkout.home)?;
+        }
+        Ok(record)
+    }
+}
+
+/// What `setup` made still fits: the command, the manifests and any file that the command names are
+/// the same, and nothing has altered the dependencies.
+fn is_current(checkout: &Checkout, done: &Setup, order: &Order) -> bool {
+    let matters = |path: &str| is_manifest(path) || done.command.contains(path);
+    order.setup == Some(&done.command)
+        && diff::changes(&checkout.git, &done.tree, order.tree).is_ok_and(|all| !all.iter().any(|it| matters(&it.path)))
+        && done.installed.iter().all(|(folder, stamp)| stamp_of(&checkout.root.join(path_of(folder))) == *stamp)
+}
+
+fn sweep(checkout: &Checkout, record: &Record) -> Result<()> {
+    let untracked = checkout.untracked()?;
+    untracked
+        .iter()
+        .filter(|path| !record.is_furniture(path))
+        .try_for_each(|path| files::remove_below(&checkout.root, path))
+}
+
+/// Python trusts its cached bytecode while a source keeps its size and the whole second of its
+/// time. So a source is not replaced within the second in which it was written.
+fn outwait_bytecode(checkout: &Checkout, tree: &str) {
+    let Some((held, _)) = Index::kept(&checkout.home) else { return };
+    let changes = diff::changes(&checkout.git, &held, tree).unwrap_or_default();
+    let sources = changes.iter().filter(|change| change.path.ends_with(".py"));
+    let written = sources.filter_map(|change| files::inspect(&checkout.root, &change.path)?.modified().ok()).max();
+    let second = written.and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default().as_secs();
+    // File times come from a clock that runs some milliseconds behind.
+    let pause = Duration::from_millis(1020);
+    if let Ok(left) = (UNIX_EPOCH + Duration::from_secs(second) + pause).duration_since(SystemTime::now()) {
+        std::thread::sleep(left.min(pause));
+    }
+}
+
+fn installed(root: &Path) -> BTreeMap<String, String> {
+    let mut found = BTreeMap::new();
+    let mut walk = WalkDir::new(root).min_depth(1).into_iter();
+    while let Some(entry) = walk.next() {
+        let Ok(entry) = entry else { continue };
+        if entry.file_type().is_dir() && DEPENDENCY_FOLDERS.iter().any(|name| entry.file_name() == *name) {
+            found.insert(path_text(entry.path().strip_prefix(root).unwrap_or(root)), stamp_of(entry.path()));
+            walk.skip_current_dir();
+        }
+    }
+    found
+}
+
+/// A digest of the names, sizes and times in a folder, apart from the caches that tools keep there.
+fn stamp_of(folder: &Path) -> String {
+    let is_cache = |name: &str| {
+        name == "__pycache__" || (name.starts_with('.') && ![".bin", ".pnpm", ".bun", ".store"].contains(&name))
+    };
+    let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
+    let entries = walk.filter_entry(|entry| !entry.file_name().to_str().is_some_and(is_cache)).flatten();
+    let stamps = entries.filter(|entry| !entry.file_type().is_dir()).filter_map(|entry| {
+        let found = entry.path().symlink_metadata().ok()?;
+        Some(digest(format!("{:?} {} {:?}", entry.path(), found.len(), found.modified().ok()).as_bytes()))
+    });
+    digest(stamps.collect::<String>().as_bytes())
+}

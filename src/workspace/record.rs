@@ -1,0 +1,68 @@
+//! What Tenon remembers about a checkout: the files in it that belong to no tree.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::name::folders_above;
+use crate::engine::Start;
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Record {
+    /// Set once a task's worktree is ready for its first role.
+    pub start: Option<Start>,
+    /// The files copied for `.worktreeinclude`.
+    pub included: BTreeSet<String>,
+    /// What `setup` made and git does not ignore.
+    pub leftovers: BTreeSet<String>,
+    /// The latest `setup` that succeeded here.
+    pub setup: Option<Setup>,
+    /// Protected files and inner repositories that no role put there unasked, each with a digest.
+    pub known: BTreeMap<String, String>,
+    /// What the latest look found that no tree can hold, for `restore` to set aside.
+    pub strays: BTreeSet<String>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Setup {
+    pub command: String,
+    pub tree: String,
+    /// The folders of dependencies that it filled, each with a digest of its files' sizes and times.
+    pub installed: BTreeMap<String, String>,
+}
+
+const FILE: &str = "record.json";
+
+impl Record {
+    pub fn load(home: &Path) -> Result<Self> {
+        let file = home.join(FILE);
+        match fs::read(&file) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
+            read => read.map_err(anyhow::Error::from).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)),
+        }
+        .with_context(|| format!("cannot read {}", file.display()))
+    }
+
+    pub fn save(&self, home: &Path) -> Result<()> {
+        let (draft, file) = (home.join("record.new"), home.join(FILE));
+        let write = || {
+            let mut out = File::create(&draft)?;
+            out.write_all(&serde_json::to_vec(self)?)?;
+            out.sync_data()?;
+            fs::rename(&draft, &file)
+        };
+        write().with_context(|| format!("cannot write {}", file.display()))
+    }
+
+    /// Tenon or `setup` put this untracked file there, so it is nobody's work.
+    pub fn is_furniture(&self, path: &str) -> bool {
+        self.included.contains(path)
+            || self.leftovers.contains(path)
+            || (!self.leftovers.is_empty() && folders_above(path).any(|it| self.leftovers.contains(&path[..=it.len()])))
+    }
+}
