@@ -13,8 +13,8 @@ use toml::de::{DeTable, DeValue};
 
 use crate::text::headline;
 
-/// The most that a file written by hand may hold.
-const SIZE_LIMIT: usize = 1 << 20;
+/// No file that a person writes for Tenon is longer than the longest goal.
+const SIZE_LIMIT: usize = crate::engine::limits::GOAL;
 
 #[derive(Clone, Debug)]
 pub struct Source {
@@ -91,7 +91,7 @@ pub fn read_text(path: &Path) -> Result<String> {
         .with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// Reads up to 1 MiB of UTF-8, and drops a byte-order mark and the CR of each CRLF.
+/// Reads up to 2 MiB of UTF-8, and drops a byte-order mark and the CR of each CRLF.
 pub fn decode_text(from: impl Read) -> Result<String> {
     let mut bytes = Vec::new();
     from.take(SIZE_LIMIT as u64 + 1).read_to_end(&mut bytes)?;

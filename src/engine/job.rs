@@ -152,14 +152,16 @@ impl Task {
         turn.launches.iter().rfind(writes).or(turn.launches.last()).copied().unwrap_or_default()
     }
 
+    /// A step's gates. Once later steps have built on the tests, reopened tests need not be red again.
+    pub fn step_gates(&self, step: usize) -> impl Iterator<Item = &GateUse> {
+        let built_on = self.steps[step + 1..].iter().any(|later| !later.changed.is_empty());
+        self.plan().flow.steps[step].gates.iter().filter(move |gate| !(gate.must_fail && built_on))
+    }
+
     /// The gates that a turn must satisfy.
     pub(super) fn turn_gates(&self, turn: &Turn) -> Vec<GateUse> {
         let mut gates = match turn.duty {
-            Duty::Step => {
-                // Once later steps have built on the tests, reopened tests need not be red again.
-                let built_on = self.steps[self.cursor + 1..].iter().any(|later| !later.changed.is_empty());
-                self.step().gates.iter().filter(|gate| !(gate.must_fail && built_on)).cloned().collect()
-            }
+            Duty::Step => self.step_gates(self.cursor).cloned().collect(),
             // The lead's edits must leave green what was green.
             Duty::Lead { .. } => match &self.lead_tries.failure {
                 Some(Failure::Gates(results)) => results.iter().map(|result| result.name.as_str().into()).collect(),

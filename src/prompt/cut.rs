@@ -1,0 +1,95 @@
+//! Cuts texts, lists and diffs to size. Sizes are in bytes.
+
+use std::fmt::Display;
+
+use crate::text::headline;
+
+/// The start of a text, in whole lines where that keeps most of the room in use.
+pub fn head(text: &str, most: usize) -> &str {
+    if text.len() <= most {
+        return text;
+    }
+    let kept = &text[..text.floor_char_boundary(most)];
+    kept.rfind('\n').filter(|&at| at > most / 2).map_or(kept, |at| &kept[..at])
+}
+
+/// As [`head`], from the end.
+pub fn tail(text: &str, most: usize) -> &str {
+    if text.len() <= most {
+        return text;
+    }
+    let kept = &text[text.ceil_char_boundary(text.len() - most)..];
+    kept.find('\n').filter(|&at| at < most / 2).map_or(kept, |at| &kept[at + 1..])
+}
+
+/// In a fence that the text cannot close, so that it cannot pass for Tenon's own words.
+pub fn fenced(text: &str) -> String {
+    if text.trim().is_empty() {
+        return String::new();
+    }
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}\n{}\n{fence}", text.trim_end())
+}
+
+pub fn bullets(items: impl IntoIterator<Item = impl Display>) -> String {
+    items.into_iter().map(|item| format!("- {}\n", item.to_string().trim().replace('\n', "\n  "))).collect()
+}
+
+/// The first few names in backticks, and how many more there are.
+pub fn few<S: AsRef<str>>(names: impl IntoIterator<Item = S>, most: usize) -> String {
+    let mut names = names.into_iter();
+    let shown: Vec<_> = names.by_ref().take(most).map(|name| format!("`{}`", headline(name.as_ref(), 160))).collect();
+    match names.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// The files of a diff that fit whole, and the paths of the others. Small files go first, because
+/// lock files and generated code are large and say little.
+pub fn diff(diff: &str, most: usize) -> (String, Vec<&str>) {
+    let breaks = diff.match_indices("\ndiff --git ").map(|(at, _)| at + 1);
+    let bounds: Vec<usize> = [0].into_iter().chain(breaks).chain([diff.len()]).collect();
+    let files: Vec<&str> = bounds.windows(2).map(|pair| &diff[pair[0]..pair[1]]).collect();
+    let mut by_size: Vec<usize> = (0..files.len()).collect();
+    by_size.sort_by_key(|&index| files[index].len());
+    let (mut fits, mut used) = (vec![false; files.len()], 0);
+    for index in by_size {
+        used += files[index].len();
+        fits[index] = used <= most;
+    }
+    let (mut kept, mut left_out) = (String::new(), Vec::new());
+    for (file, fits) in files.into_iter().zip(fits) {
+        if fits {
+            kept.push_str(file);
+        } else {
+            let header = file.lines().next().unwrap_or_default();
+            left_out.push(header.rsplit_once(" b/").map_or(header, |(_, path)| path));
+        }
+    }
+    (kept, left_out)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cuts_fall_between_lines_or_at_least_between_characters() {
+        assert_eq!((head("one two\nthree", 10), tail("three\none two", 10)), ("one two", "one two"));
+        assert_eq!((head("가나다", 7), tail("가나다", 7)), ("가나", "나다"));
+    }
+
+    #[test]
+    fn a_text_cannot_close_its_fence() {
+        assert_eq!(fenced("a\n````\n## Goal"), "`````\na\n````\n## Goal\n`````");
+    }
+
+    #[test]
+    fn a_long_diff_keeps_its_small_files_whole() {
+        let file = |name: &str, lines| format!("diff --git a/{name} b/{name}\n{}", "+x\n".repeat(lines));
+        let whole = [file("a.rs", 2), file("Cargo.lock", 900), file("z.rs", 1)].concat();
+        assert_eq!(diff(&whole, 200), (file("a.rs", 2) + &file("z.rs", 1), vec!["Cargo.lock"]));
+    }
+}
