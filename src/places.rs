@@ -178,7 +178,7 @@ fn path_in(file: &Path, prefix: &[u8]) -> Option<PathBuf> {
     Some(std::ffi::OsStr::from_bytes(bytes.strip_prefix(prefix)?.trim_ascii_end()).into())
 }
 
-fn short_hash(path: &Path) -> String {
+pub fn short_hash(path: &Path) -> String {
     Sha256::digest(path.as_os_str().as_bytes())[..5].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 

@@ -2,9 +2,12 @@
 //! and a `run` function, plus its line in `commands!`.
 
 mod attach;
+mod call;
 mod clean;
 mod enter;
+mod hook;
 mod keep;
+mod mcp;
 mod paths;
 mod sandbox;
 
@@ -37,6 +40,10 @@ commands! {
     Clean => clean,
     Paths => paths,
     Sandbox => sandbox,
+    Mcp => mcp,
+    Call => call,
+    #[command(hide = true)]
+    Hook => hook,
     #[command(hide = true)]
     Keep => keep,
     #[command(hide = true)]

@@ -1,4 +1,5 @@
 //! What clients, roles and the server say to each other.
 
 pub mod control;
+pub mod role;
 pub mod status;
