@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use unicode_width::UnicodeWidthStr;
+
 /// Writes each character that a terminal would obey, or a reader would miss, as a visible escape.
 /// Line breaks and tabs stay.
 pub fn visible(text: &str) -> Cow<'_, str> {
@@ -41,6 +43,35 @@ pub fn headline(text: &str, most: usize) -> String {
 /// The start of a git hash.
 pub fn short(hash: &str) -> &str {
     &hash[..hash.floor_char_boundary(12)]
+}
+
+/// Milliseconds in their two largest units, such as `3m 20s`.
+pub fn span(ms: u64) -> String {
+    match ms / 1000 {
+        seconds @ ..60 => format!("{seconds}s"),
+        seconds @ ..3600 => format!("{}m {:02}s", seconds / 60, seconds % 60),
+        seconds => format!("{}h {:02}m", seconds / 3600, seconds / 60 % 60),
+    }
+}
+
+/// Milliseconds since the Unix epoch, for a page that is read in any time zone.
+pub fn utc(time: u64) -> String {
+    let time = i64::try_from(time).ok().and_then(|ms| jiff::Timestamp::from_millisecond(ms).ok());
+    time.unwrap_or_default().strftime("%F %R UTC").to_string()
+}
+
+/// Rows as lines of aligned columns, each cell made visible and kept to one line.
+pub fn columns<Row: AsRef<[String]>>(rows: &[Row]) -> String {
+    let shown = |row: &Row| row.as_ref().iter().map(|cell| visible(cell).replace(['\n', '\t'], " ")).collect();
+    let rows: Vec<Vec<String>> = rows.iter().map(shown).collect();
+    let widest = |column: usize| rows.iter().filter_map(|row| Some(row.get(column).map(String::as_str)?.width())).max();
+    let widths: Vec<usize> = (0..).map_while(widest).collect();
+    let line = |row: &Vec<String>| {
+        let cells =
+            row.iter().zip(&widths).map(|(cell, width)| format!("{cell}{}", " ".repeat(width - cell.width() + 2)));
+        format!("{}\n", cells.collect::<String>().trim_end())
+    };
+    rows.iter().map(line).collect()
 }
 
 #[cfg(test)]

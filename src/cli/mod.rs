@@ -2,14 +2,20 @@
 //! and a `run` function, plus its line in `commands!`.
 
 mod attach;
+mod brief;
 mod call;
 mod clean;
+mod compare;
 mod enter;
 mod hook;
 mod keep;
 mod mcp;
+mod memory;
 mod paths;
+mod report;
 mod sandbox;
+mod show;
+mod why;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -37,6 +43,12 @@ macro_rules! commands {
 }
 
 commands! {
+    Show => show,
+    Compare => compare,
+    Report => report,
+    Memory => memory,
+    Why => why,
+    Brief => brief,
     Clean => clean,
     Paths => paths,
     Sandbox => sandbox,

@@ -1,1 +1,13 @@
-//! Usage and cost, folded from the journals.
+//! What the journals say about tasks, for people: pages, bills and comparisons. Nothing here changes a task.
+
+mod bill;
+mod compare;
+mod effort;
+mod page;
+mod sheet;
+
+pub use bill::{COORDINATION_LIMIT, FlowBill, Report, SubscriptionBill, TaskBill, Week};
+pub use compare::Rival;
+pub use effort::{Purpose, Split, TokenCount};
+pub use page::{page, quote, reasons};
+pub use sheet::Sheet;

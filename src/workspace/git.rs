@@ -59,7 +59,7 @@ const PERSONAL: [&str; 12] = [
 ];
 
 #[derive(Clone)]
-pub(super) struct Git {
+pub(crate) struct Git {
     program: PathBuf,
     env: Env,
     cwd: PathBuf,

@@ -43,7 +43,7 @@ pub use pool::Lease;
 use crate::engine::Origin;
 use crate::places::Places;
 use crate::process::Env;
-use git::Git;
+pub(crate) use git::Git;
 
 /// Where one task's jobs are done.
 #[derive(Clone, Debug)]

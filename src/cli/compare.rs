@@ -1,0 +1,52 @@
+use std::io::{Write, stdout};
+
+use anyhow::{Result, bail, ensure};
+
+use crate::journal;
+use crate::places::Places;
+use crate::report::Rival;
+use crate::text::{columns, visible};
+use crate::workspace::{self, DiffOptions};
+
+/// Set rival tasks side by side
+#[derive(clap::Args)]
+pub struct Args {
+    /// One task of a `new --compare`, or any two or more tasks
+    #[arg(required = true, value_name = "ID")]
+    ids: Vec<String>,
+    /// Print the patch from the first task's tree to the second's
+    #[arg(long, conflicts_with = "json")]
+    diff: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(Args { mut ids, diff, json }: Args) -> Result<()> {
+    let places = Places::here()?;
+    let load = |id: &String| journal::load(&journal::find(&places, id)?);
+    if let [only] = &ids[..] {
+        let rivals = load(only)?.spec.rivals;
+        ensure!(
+            !rivals.is_empty(),
+            "`{only}` has no rival; name a second task, or start two with `tenon new --compare A,B`"
+        );
+        ids.extend(rivals);
+    }
+    let tasks: Vec<_> = ids.iter().map(load).collect::<Result<_>>()?;
+    let mut out = stdout().lock();
+    if diff {
+        let [first, second] = &tasks[..] else { bail!("a patch has two sides; name two of {}", ids.join(", ")) };
+        let patch = workspace::diff(&places, &first.tree, &second.tree, &DiffOptions::default())?;
+        return Ok(write!(out, "{}", visible(&String::from_utf8_lossy(&patch)))?);
+    }
+    let rivals: Vec<_> = tasks.iter().map(|task| Rival::of(&places, task, journal::now())).collect::<Result<_>>()?;
+    if json {
+        return Ok(writeln!(out, "{}", serde_json::to_string(&rivals)?)?);
+    }
+    let sides: Vec<_> = rivals.iter().map(Rival::facts).collect();
+    let row = |(index, (label, _)): (usize, &(&str, String))| {
+        std::iter::once(label.to_string()).chain(sides.iter().map(|side| side[index].1.clone())).collect::<Vec<_>>()
+    };
+    Ok(write!(out, "{}", columns(&sides[0].iter().enumerate().map(row).collect::<Vec<_>>()))?)
+}
