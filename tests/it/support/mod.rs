@@ -1,5 +1,6 @@
 //! One hermetic harness for all tests.
 
+mod user;
 mod world;
 
 use std::time::{Duration, Instant};

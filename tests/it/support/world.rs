@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -33,6 +34,8 @@ pub struct World {
     pub out: PathBuf,
     /// The whole environment of every command.
     pub env: BTreeMap<String, String>,
+    /// Who runs the commands, if not whoever runs the tests.
+    pub(super) user: Option<u32>,
 }
 
 pub struct Ran {
@@ -67,7 +70,8 @@ impl World {
             ("GIT_CONFIG_NOSYSTEM", "1".to_owned()),
             ("OUT", text(&out)),
         ];
-        let world = Self { root, home, repo, out, env: env.map(|(name, value)| (name.to_owned(), value)).into() };
+        let env = env.map(|(name, value)| (name.to_owned(), value)).into();
+        let world = Self { root, home, repo, out, env, user: None };
         put(&world.home.join(".gitconfig"), "[user]\nname = Test\nemail = test@example.invalid\n");
         world.user_config("none", "");
         world
@@ -125,7 +129,11 @@ impl World {
 
     /// A command in the repository, with the world's environment and no other.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
-        let mut command = Command::new(program);
+        let is_lent = self.user.is_some() && program.as_ref() == TENON;
+        let mut command = if is_lent { Command::new(self.lend(Path::new(TENON))) } else { Command::new(program) };
+        if let Some(user) = self.user {
+            command.uid(user).gid(user);
+        }
         command.env_clear().envs(&self.env).current_dir(&self.repo).stdin(Stdio::null());
         command
     }
