@@ -9,6 +9,7 @@ pub mod log;
 pub mod profile;
 mod renewal;
 mod reset;
+mod roster;
 mod setup;
 pub mod tools;
 
@@ -22,6 +23,7 @@ use crate::process::Env;
 
 pub use aside::put_back;
 pub use installed::{Diagnosis, Installed, diagnose, installed, last_quota};
+pub use roster::roster;
 
 /// One launch to carry out.
 #[derive(Clone, Debug)]

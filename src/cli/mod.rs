@@ -1,20 +1,43 @@
 //! The command line. Each command is one file with an `Args` struct, whose doc comment is its help,
 //! and a `run` function, plus its line in `commands!`.
 
+mod abort;
+mod accept;
+mod adopt;
+mod allow;
+mod amend;
+mod approve;
 mod attach;
 mod brief;
 mod call;
 mod clean;
 mod compare;
+mod diff;
 mod enter;
 mod hook;
+mod issues;
 mod keep;
+mod land;
+mod log;
 mod mcp;
 mod memory;
+mod new;
 mod paths;
+mod pause;
+mod prompt;
+mod reject;
 mod report;
+mod resume;
+mod retry;
 mod sandbox;
+mod send;
 mod show;
+mod status;
+mod stop;
+mod talk;
+mod triage;
+mod wait;
+mod waive;
 mod why;
 
 use std::io::{self, Write};
@@ -43,6 +66,29 @@ macro_rules! commands {
 }
 
 commands! {
+    New => new,
+    Wait => wait,
+    Status => status,
+    Diff => diff,
+    Log => log,
+    Issues => issues,
+    Prompt => prompt,
+    Approve => approve,
+    Reject => reject,
+    Accept => accept,
+    Retry => retry,
+    Send => send,
+    Waive => waive,
+    Pause => pause,
+    Resume => resume,
+    Amend => amend,
+    Allow => allow,
+    Triage => triage,
+    Talk => talk,
+    Adopt => adopt,
+    Abort => abort,
+    Land => land,
+    Stop => stop,
     Show => show,
     Compare => compare,
     Report => report,
@@ -99,6 +145,21 @@ pub fn main() -> ExitCode {
     {
         return ExitCode::SUCCESS;
     }
-    _ = writeln!(io::stderr(), "tenon: {}", visible(&format!("{error:#}")));
+    tell(&format!("tenon: {error:#}"));
     ExitCode::FAILURE
+}
+
+/// Gives a task a command, and says where that leaves it.
+fn steer(id: &str, command: crate::engine::Command) -> Result<()> {
+    tell(&status::line(&crate::client::command(&crate::places::Places::here()?, id, command)?));
+    Ok(())
+}
+
+/// A message for the user, apart from the command's data.
+fn tell(message: &str) {
+    _ = writeln!(io::stderr(), "{}", visible(message));
+}
+
+fn write_json(out: &mut impl Write, value: &impl serde::Serialize) -> io::Result<()> {
+    crate::protocol::control::write_line(out, value)
 }

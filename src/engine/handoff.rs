@@ -136,6 +136,14 @@ impl Tool {
     }
 }
 
+impl Finding {
+    /// `path` or `path:line`.
+    pub fn place(&self) -> Option<String> {
+        let path = self.path.as_ref()?;
+        Some(self.line.map_or_else(|| path.clone(), |line| format!("{path}:{line}")))
+    }
+}
+
 impl Verdict {
     pub fn name(self) -> &'static str {
         match self {

@@ -70,11 +70,9 @@ pub enum Command {
 
 #[derive(Clone, Debug)]
 pub enum Report {
-    /// `files` lists the tree when the handoff has children, to tell whether their scopes overlap.
     Handoff {
         handoff: Box<Handoff>,
         checks: Vec<BriefCheck>,
-        files: Vec<String>,
     },
     BriefBlocked(Box<Brief>, BriefCheck),
     Triage(Triage),

@@ -127,6 +127,8 @@ pub enum Next {
     /// Run the gates before sign-off.
     Prove,
     Commit(Approval),
+    /// Take in the user's edits first.
+    Sync(Box<Next>),
     Wait(Box<Wait>),
 }
 

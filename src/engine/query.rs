@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::facts::{GateOutcome, GateResult};
 use super::handoff::{Brief, Tool};
+use super::issues::IssueList;
 use super::phase::{Duty, Phase, Waiting};
 use super::plan::{Gate, PatternRule, Plan, Role, Step, Subject};
 use super::scope::Scope;
@@ -170,6 +171,13 @@ impl Task {
             },
         };
         Tool::ALL.into_iter().filter(offered).collect()
+    }
+
+    /// The list as a launch may see it. Only those who rule on findings see the inbox and the dismissed.
+    pub fn list_for(&self, order: &Order) -> IssueList {
+        let rules = self.is_lead(&order.role) || matches!(order.duty, Duty::Arbiter { .. });
+        let findings = if rules { self.list.findings.clone() } else { Vec::new() };
+        IssueList { findings, issues: self.list.issues.clone() }
     }
 
     /// The launch is in conversation with the user, so its turn may end without a handoff.

@@ -1,6 +1,7 @@
 //! A task's events on disk: one file of JSON lines, one line for each decision of the engine.
 //! A line counts only once its line break is there, so a decision is stored whole or not at all.
 
+mod at_rest;
 mod reader;
 mod writer;
 
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::{Event, Task, Time};
 use crate::places::Places;
 
+pub use at_rest::{overview_at_rest, save_summary, status_at_rest, summary};
 pub use reader::Follower;
 pub use writer::{append, create};
 

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Read, Write};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::status::Status;
+use super::status::Overview;
 use crate::engine::{Command, Spec};
 use crate::process::Env;
 
@@ -43,10 +43,9 @@ pub enum Request {
 #[serde(rename_all = "kebab-case")]
 pub enum Reply {
     Ready,
-    Tasks {
-        server_pid: u32,
-        tasks: Vec<Status>,
-    },
+    Tasks(Overview),
+    /// A new task's id is in use.
+    Taken,
     /// The client is to run `git commit`, and answer with a [`CommitReport`].
     Commit {
         checkout: String,

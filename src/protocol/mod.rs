@@ -1,5 +1,6 @@
 //! What clients, roles and the server say to each other.
 
 pub mod control;
+pub mod lock;
 pub mod role;
 pub mod status;

@@ -5,6 +5,15 @@ use serde::{Deserialize, Serialize};
 use crate::engine::{Duty, GateOutcome, IssueList, Phase, State, Task, Time, Waiting, branch_of};
 use crate::places::Places;
 
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Overview {
+    pub server_pid: Option<u32>,
+    /// Oldest first.
+    pub tasks: Vec<Status>,
+    /// A message for each journal that cannot be read.
+    pub damaged: Vec<String>,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Status {
     pub id: String,
@@ -14,6 +23,8 @@ pub struct Status {
     pub waiting: Option<Waiting>,
     /// What the task is doing, or why it stopped.
     pub why: String,
+    /// What the user can do next, as commands.
+    pub advice: String,
     pub step: String,
     pub branch: String,
     pub worktree: String,
@@ -23,6 +34,8 @@ pub struct Status {
     pub sandbox: String,
     pub steps: Vec<StepStatus>,
     pub gates: Vec<GateStatus>,
+    /// Gates that a step needs to fail, but that were red before the task began.
+    pub proves_nothing: Vec<String>,
     pub flags: Vec<FlagStatus>,
     pub open_issues: usize,
     pub parent: Option<String>,
@@ -59,7 +72,35 @@ pub struct FlagStatus {
     pub patch: String,
 }
 
+impl Overview {
+    pub fn sort(&mut self) {
+        self.tasks.sort_by(|a, b| (a.created, &a.id).cmp(&(b.created, &b.id)));
+    }
+}
+
 impl Status {
+    /// Nothing more happens until a person acts, or ever.
+    pub fn has_stopped(&self) -> bool {
+        !matches!(self.state, State::Queued | State::Running)
+    }
+
+    /// The state, or for a waiting task what it waits for.
+    pub fn label(&self) -> &'static str {
+        self.waiting.map_or(self.state.name(), Waiting::name)
+    }
+
+    /// What to tell the user, if the task has newly come to need them or has finished.
+    pub fn notice(&self, before: Option<&Self>) -> Option<String> {
+        let unchanged = before.is_some_and(|before| (before.state, before.waiting) == (self.state, self.waiting));
+        let why = crate::text::headline(&self.why, 200);
+        match self.state {
+            _ if unchanged => None,
+            State::Waiting | State::Interrupted => Some(format!("{} needs you ({}): {why}", self.id, self.label())),
+            State::Done => Some(format!("{} is done: {why}", self.id)),
+            State::Queued | State::Running | State::Aborted => None,
+        }
+    }
+
     pub fn of(task: &Task, places: &Places) -> Self {
         let id = task.id();
         let agent_at = |index| {
@@ -96,6 +137,7 @@ impl Status {
             state: task.state(),
             waiting: task.waiting().map(|(kind, _)| kind),
             why: why(task),
+            advice: task.advice(),
             step: task.step().id.clone(),
             branch: branch_of(id),
             worktree: places.worktree(id).display().to_string(),
@@ -105,6 +147,7 @@ impl Status {
             sandbox: task.sandbox.clone(),
             steps: steps.collect(),
             gates: gates.collect(),
+            proves_nothing: task.unproven_gates().into_iter().map(str::to_owned).collect(),
             flags: flags.collect(),
             open_issues: task.list.open().count(),
             parent: task.spec.parent.clone(),

@@ -3,6 +3,8 @@
 mod bill;
 mod compare;
 mod effort;
+pub mod history;
+pub mod issue_list;
 mod page;
 mod sheet;
 

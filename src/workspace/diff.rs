@@ -90,6 +90,11 @@ pub fn diff_files(places: &Places, from: &str, to: &str) -> Result<Vec<FileDiff>
     Ok(changes.into_iter().map(count).collect())
 }
 
+/// Every file of a tree.
+pub fn files_of(places: &Places, tree: &str) -> Result<Vec<String>> {
+    Ok(super::name::fields(&client_git(places)?.run(&["ls-tree", "-r", "-z", "--name-only", tree])?).collect())
+}
+
 /// A file's bytes in a tree.
 pub fn read_file(places: &Places, tree: &str, path: &str) -> Result<Vec<u8>> {
     client_git(places)?.run(&["cat-file", "blob", &format!("{tree}:{path}")])

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct SandboxSettings {
     /// The tier for roles, gates and `setup`. `auto` takes the best that works; naming one that does not is an error.
@@ -29,7 +29,7 @@ pub enum SandboxMode {
 }
 
 /// A path that begins with `/` or `~/`.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(try_from = "PathBuf")]
 pub struct SandboxPath(pub PathBuf);
 
@@ -46,7 +46,7 @@ impl TryFrom<PathBuf> for SandboxPath {
 }
 
 /// The name of an environment variable.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct VariableName(pub String);
 

@@ -35,6 +35,7 @@ impl Rules<'_> {
             Next::SignOff => self.head_for_sign_off(),
             Next::Prove => self.prove(),
             Next::Commit(approval) => self.commit(approval),
+            Next::Sync(then) => self.sync(*then),
             Next::Wait(wait) => self.set_phase(Phase::Waiting(*wait)),
         }
     }

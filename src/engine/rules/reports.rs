@@ -23,8 +23,8 @@ impl Rules<'_> {
                 self.emit(Event::Ended { launch, ending });
                 self.launch_ended(launch);
             }
-            Report::Handoff { handoff, checks, files } => {
-                self.task.check_handoff(&order, &handoff, &files)?;
+            Report::Handoff { handoff, checks } => {
+                self.task.check_handoff(&order, &handoff, &[])?;
                 refuse_blocked(&checks)?;
                 self.emit(Event::HandedOff { launch, handoff: handoff.clone(), checks });
                 if order.duty == Duty::Talk {
@@ -54,7 +54,8 @@ fn refuse_blocked(checks: &[BriefCheck]) -> Result<(), Refusal> {
 }
 
 impl Task {
-    /// Whether a handoff has the shape that its launch's duty asks for. `files` as in [`Report::Handoff`].
+    /// Whether a handoff has the shape that its launch's duty asks for. With the tree's `files`, children
+    /// are also refused for sharing one of those.
     pub fn check_handoff(&self, order: &Order, handoff: &Handoff, files: &[String]) -> Result<(), Refusal> {
         let Handoff { verdict, summary, artifact, brief, send_to, findings, children } = handoff;
         check_text("`summary`", summary, limits::TEXT)?;

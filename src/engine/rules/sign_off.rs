@@ -100,6 +100,8 @@ impl Rules<'_> {
             Landing::Moved { base, tree, conflicts } => {
                 let from = self.task.tree.clone();
                 let then = if conflicts.is_empty() { Next::Prove } else { Next::Enter(self.last_writer()) };
+                // Edits that the user left in the worktree are theirs, not the writer's.
+                let then = Next::Sync(Box::new(then));
                 self.emit(Event::Merged { merging: Merging { base, conflicts }, tree });
                 return self.set_phase(Phase::Restoring { from, then });
             }
@@ -130,9 +132,5 @@ fn as_feedback(finding: &Finding) -> String {
         Some(more) => format!("{}\n{more}", finding.title),
         None => finding.title.clone(),
     };
-    match (&finding.path, finding.line) {
-        (Some(path), Some(line)) => format!("{path}:{line}: {words}"),
-        (Some(path), None) => format!("{path}: {words}"),
-        (None, _) => words,
-    }
+    finding.place().map(|place| format!("{place}: {words}")).unwrap_or(words)
 }

@@ -1,0 +1,29 @@
+use std::io::{Write, stdout};
+
+use anyhow::Result;
+
+use crate::journal;
+use crate::places::Places;
+use crate::protocol::status::issues_json;
+use crate::report::issue_list::markdown;
+use crate::text::visible;
+
+/// Show a task's inbox, issues and dismissed findings, as Markdown
+#[derive(clap::Args)]
+pub struct Args {
+    /// The task
+    id: String,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let task = journal::load(&journal::find(&Places::here()?, &args.id)?)?;
+    if args.json {
+        super::write_json(&mut stdout(), &issues_json(&task.list))?;
+    } else {
+        write!(stdout(), "{}", visible(&markdown(&task)))?;
+    }
+    Ok(())
+}

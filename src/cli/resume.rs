@@ -1,0 +1,14 @@
+use anyhow::Result;
+
+use crate::engine::Command;
+
+/// Carry on after a pause, a crash or `tenon stop`, or start a queued task now
+#[derive(clap::Args)]
+pub struct Args {
+    /// The task
+    id: String,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    super::steer(&args.id, Command::Resume)
+}
