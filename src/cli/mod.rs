@@ -10,15 +10,20 @@ mod approve;
 mod attach;
 mod brief;
 mod call;
+mod check;
 mod clean;
 mod compare;
+mod completions;
+mod defaults;
 mod diff;
 mod enter;
 mod hook;
+mod init;
 mod issues;
 mod keep;
 mod land;
 mod log;
+mod man;
 mod mcp;
 mod memory;
 mod new;
@@ -30,6 +35,7 @@ mod report;
 mod resume;
 mod retry;
 mod sandbox;
+mod schema;
 mod send;
 mod show;
 mod status;
@@ -95,8 +101,14 @@ commands! {
     Memory => memory,
     Why => why,
     Brief => brief,
+    Init => init,
+    Check => check,
     Clean => clean,
     Paths => paths,
+    Defaults => defaults,
+    Schema => schema,
+    Completions => completions,
+    Man => man,
     Sandbox => sandbox,
     Mcp => mcp,
     Call => call,

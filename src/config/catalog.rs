@@ -77,6 +77,10 @@ impl Kind {
     pub fn built_in_names(self) -> impl Iterator<Item = &'static str> {
         self.embedded().files().filter_map(move |file| self.name_of(file.path()))
     }
+
+    pub fn no_built_in(self, name: &str) -> String {
+        format!("there is no built-in {} `{name}`; {}", self.name(), did_you_mean(name, self.built_in_names()))
+    }
 }
 
 /// The repository's `.tenon/`, whether or not it exists.

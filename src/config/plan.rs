@@ -19,12 +19,7 @@ pub fn plan(places: &Places, flow: Option<&str>) -> Result<Plan> {
 
 impl Config {
     pub fn plan(&self, places: &Places, flow: Option<&str>) -> Result<Plan> {
-        let name = flow.unwrap_or(&self.flow);
-        let source = match (flow, &self.flow_from) {
-            (None, Some(config)) => lookup(places, Kind::Flow, name)?
-                .ok_or_else(|| config.error_at(&["flow"], unknown(places, Kind::Flow, name)))?,
-            _ => find(places, Kind::Flow, name)?,
-        };
+        let (name, source) = (flow.unwrap_or(&self.flow), self.flow_source(places, flow)?);
         let file: FlowFile = source.parse_toml()?;
         let mut plan = self.plan_of(places, name, &file, &source)?;
         if plan.flow.lead.is_some() {
@@ -32,6 +27,15 @@ impl Config {
             plan.child = self.child_plan(places, &file).ok().map(Box::new);
         }
         Ok(plan)
+    }
+
+    pub(super) fn flow_source(&self, places: &Places, flow: Option<&str>) -> Result<Source> {
+        let name = flow.unwrap_or(&self.flow);
+        match (flow, &self.flow_from) {
+            (None, Some(config)) => lookup(places, Kind::Flow, name)?
+                .ok_or_else(|| config.error_at(&["flow"], unknown(places, Kind::Flow, name))),
+            _ => find(places, Kind::Flow, name),
+        }
     }
 
     /// A child has no children of its own.
@@ -42,6 +46,13 @@ impl Config {
     }
 
     fn plan_of(&self, places: &Places, name: &str, file: &FlowFile, source: &Source) -> Result<Plan> {
+        let plan = self.join(places, name, file, source)?;
+        self.check_gates(&plan.flow, source)?;
+        Ok(plan)
+    }
+
+    /// A plan whose steps may still name gates that the project lacks.
+    pub(super) fn join(&self, places: &Places, name: &str, file: &FlowFile, source: &Source) -> Result<Plan> {
         let flow = file.validate(name, source)?;
         let roles = roles_of(places, &flow, source)?;
         for (index, step) in flow.steps.iter().enumerate() {
@@ -52,17 +63,23 @@ impl Config {
                     format!("`{one}` and `{two}` both write, and a step has at most one writer; give each a step");
                 return Err(at.key("role", why));
             }
-            if let Some(item) = step.gates.iter().position(|gate| !self.gates.contains_key(&gate.name)) {
-                return Err(self.unknown_gate(&flow, &step.gates[item].name, &at, item));
-            }
         }
         Ok(Plan { flow, roles, gates: self.gates.clone(), setup: self.setup.clone(), child: None })
+    }
+
+    pub(super) fn check_gates(&self, flow: &Flow, source: &Source) -> Result<()> {
+        for (index, step) in flow.steps.iter().enumerate() {
+            if let Some(item) = step.gates.iter().position(|gate| !self.gates.contains_key(&gate.name)) {
+                return Err(self.unknown_gate(flow, &step.gates[item].name, &StepPlace { source, index }, item));
+            }
+        }
+        Ok(())
     }
 
     fn unknown_gate(&self, flow: &Flow, gate: &str, at: &StepPlace, item: usize) -> Error {
         let add = format!("add `[gates.{gate}]` with `run = \"COMMAND\"` to .tenon/config.toml");
         if at.source.path.is_none() {
-            let init = if self.gates.is_empty() { "run `tenon init`, or " } else { "" };
+            let init = if self.flow_from.is_none() && self.gates.is_empty() { "run `tenon init`, or " } else { "" };
             let flow = &flow.name;
             return Error::msg(format!(
                 "the flow `{flow}` needs a gate named `{gate}`, and there is none; {init}{add}"

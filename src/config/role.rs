@@ -7,7 +7,7 @@ use anyhow::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::catalog::{Kind, names, unknown};
+use super::catalog::{Kind, built_in, names, unknown};
 use super::source::{Source, reword};
 use super::values::List;
 use crate::engine::{AgentChoice, Role};
@@ -29,6 +29,8 @@ pub(super) const FOREIGN_KEYS: [&str; 12] = [
     "isolation",
     "initialPrompt",
 ];
+/// The profile for which `model` is meant.
+const CLAUDE: &str = "claude";
 const READ_TOOLS: [&str; 3] = ["Read", "Grep", "Glob"];
 const WRITE_TOOLS: [&str; 4] = ["Edit", "Write", "MultiEdit", "NotebookEdit"];
 const SUBAGENT_TOOLS: [&str; 2] = ["Task", "Agent"];
@@ -41,6 +43,8 @@ pub(super) struct Front {
     /// For readers. Flows know a role by its file's name.
     #[serde(rename = "name")]
     _name: Option<String>,
+    /// A built-in role to start from. Each key here replaces its own, and the text is added to its text.
+    extends: Option<String>,
     /// `profile` or `profile/model`, in order of preference. Default: whatever is installed.
     agent: Option<List>,
     /// The model for a profile that is chosen without one.
@@ -61,13 +65,13 @@ pub(super) struct Front {
 }
 
 pub(super) fn parse(places: &Places, name: &str, source: &Source) -> Result<Role> {
-    let (yaml, text) = split(source)?;
-    let options = serde_saphyr::options! { with_snippet: false, reject_unsupported_tags: true };
-    let front = serde_saphyr::from_str_with_options::<Option<Front>>(&yaml, options)
-        .map_err(|error| explain(source, &yaml, &error))?
-        .unwrap_or_default();
     let mistake = |key: &str, why: String| source.error_in(key_span(source, key), why);
-
+    let (mut front, mut text) = read(source)?;
+    if let Some(base) = &front.extends {
+        let base = built_in(Kind::Role, base).ok_or_else(|| mistake("extends", Kind::Role.no_built_in(base)))?;
+        let (base, base_text) = read(&base)?;
+        (front, text) = (front.over(base), format!("{base_text}\n\n{text}"));
+    }
     let writes = front.writes.clone().unwrap_or_default();
     writes.check_patterns().map_err(|(_, why)| mistake("writes", why))?;
     let listed = tool_names(&front.tools);
@@ -88,7 +92,7 @@ pub(super) fn parse(places: &Places, name: &str, source: &Source) -> Result<Role
         }
     }
     if let Some(model) = front.model.filter(|model| model != "inherit") {
-        models.entry("claude".to_owned()).or_insert(model);
+        models.entry(CLAUDE.to_owned()).or_insert(model);
     }
     // A model's name becomes an argument of the CLI.
     let mut named = agents.iter().filter_map(|agent| agent.model.as_ref()).chain(models.values());
@@ -105,6 +109,32 @@ pub(super) fn parse(places: &Places, name: &str, source: &Source) -> Result<Role
         priorities: front.priorities.unwrap_or_default().0,
         text: text.trim().to_owned(),
     })
+}
+
+impl Front {
+    fn over(self, base: Self) -> Self {
+        let mut models = base.models.unwrap_or_default();
+        models.retain(|profile, _| profile != CLAUDE || self.model.is_none());
+        models.extend(self.models.unwrap_or_default());
+        Self {
+            agent: self.agent.or(base.agent),
+            models: Some(models),
+            tools: self.tools.or(base.tools),
+            writes: self.writes.or(base.writes),
+            edits_only: self.edits_only.or(base.edits_only),
+            priorities: self.priorities.or(base.priorities),
+            ..self
+        }
+    }
+}
+
+fn read(source: &Source) -> Result<(Front, String)> {
+    let (yaml, text) = split(source)?;
+    // Unquoted, `!tests/` is a tag, and would otherwise vanish from `writes`.
+    let options = serde_saphyr::options! { with_snippet: false, reject_unsupported_tags: true };
+    let front: Option<Front> =
+        serde_saphyr::from_str_with_options(&yaml, options).map_err(|error| explain(source, &yaml, &error))?;
+    Ok((front.unwrap_or_default(), text.trim().to_owned()))
 }
 
 /// The front matter and the text. What is not for the YAML parser is blanked, so that its places are the file's.

@@ -15,6 +15,9 @@ use crate::places::Places;
 
 pub const DEFAULT_FLOW: &str = "pair";
 
+/// Every setting with its default, as a `config.toml`.
+pub const DEFAULTS: &str = include_str!("../../assets/defaults.toml");
+
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     /// The default flow.

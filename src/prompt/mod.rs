@@ -15,6 +15,7 @@ use anyhow::{Context, Result};
 
 use crate::engine::{Order, Task};
 use crate::places::{Places, create_private};
+use crate::workspace;
 pub use page::{Attachment, Draft, draft};
 pub use sights::sees_diff;
 
@@ -22,9 +23,7 @@ pub use sights::sees_diff;
 pub fn compose(task: &Task, order: &Order, places: &Places) -> Result<String> {
     let mut diff = Vec::new();
     if sees_diff(task, order) && task.base.tree != order.tree {
-        let mut git = std::process::Command::new("git");
-        git.arg("--git-dir").arg(&places.repo()?.common_dir).args(["diff-tree", "-p", &task.base.tree, &order.tree]);
-        diff = git.output()?.stdout;
+        diff = workspace::diff(places, &task.base.tree, &order.tree, &workspace::DiffOptions::default())?;
     }
     let draft = draft(task, order, places, &String::from_utf8_lossy(&diff));
     for Attachment { path, text, fuller } in &draft.attachments {

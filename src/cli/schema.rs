@@ -1,0 +1,30 @@
+use std::io::{Write, stdout};
+
+use anyhow::Result;
+
+use crate::config::schema;
+
+/// Print the JSON Schema of a kind of file, for your editor
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  tenon schema config > .tenon/schema.json    Then begin config.toml with `#:schema ./schema.json`"
+)]
+pub struct Args {
+    kind: File,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum File {
+    Config,
+    Flow,
+    Role,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let schema = match args.kind {
+        File::Config => schema::config(),
+        File::Flow => schema::flow(),
+        File::Role => schema::role(),
+    };
+    Ok(writeln!(stdout(), "{:#}", schema.as_value())?)
+}

@@ -1,0 +1,106 @@
+//! `config.toml`, and what holds for every kind of file.
+
+use std::fs;
+
+use serde_json::json;
+
+use super::{TEST_GATE, assert_has, plan, project};
+
+#[test]
+fn each_mistake_in_the_config_is_marked_and_explained() {
+    let world = project();
+    for (text, expected) in [
+        ("flwo = \"pair\"", "config.toml:1:1: unknown key `flwo`; did you mean `flow`?"),
+        ("flow = \"piar\"", "config.toml:1:8: unknown flow `piar`; did you mean `pair`?"),
+        ("flow = \"../../x\"", "`../../x` cannot be a name"),
+        ("[gate.test]\nrun = \"x\"", ":1:2: unknown key `gate`; did you mean `gates`?"),
+        ("[gates]\ntest = \"npm test\"", "with `run = \"COMMAND\"` under it"),
+        ("[gates.test]\nrun = \"x\"\nprotect = [\"a\"]", ":3:1: unknown key `protect`; did you mean `protects`?"),
+        ("[gates.test]\nRun = \"x\"", "did you mean `run`?"),
+        ("[gates.test]\nrun = \" \"", ":2:7: gate `test`: `run` is empty"),
+        ("[gates.test]\nrun = \"x\"\ntimeout = 600", "such as \"90s\" or \"10m\""),
+        ("[gates.test]\nrun = \"x\"\ntimeout = \"0s\"", "above zero"),
+        ("[gates.test]\nrun = \"x\"\nprotects = [\"a\", \"b[\"]", ":3:18: `b[` is not a path pattern"),
+        ("[gates.test]\nrun = \"x\"\nforbid = \"y\"", "only one of"),
+        ("[gates.test]\ntimeout = \"1m\"", "it needs `run`, `forbid` or `require`"),
+        ("[gates.x]\nforbid = '(a'", ":2:10: gate `x`: `forbid` is not a regular expression: unclosed group"),
+        ("[gates.x]\nforbid = \"\\bTODO\"", "use single quotes"),
+        ("[gates.x]\nforbid = 'a'\non = \"artefact\"", "unknown value `artefact`; did you mean `artifact`?"),
+        ("[gates.\"../x\"]\nrun = \"x\"", "`../x` cannot be a name"),
+        ("# 가나다\nsetup = \"가\" x", "config.toml:2:13:"),
+    ] {
+        world.write(".tenon/config.toml", text);
+        assert_has(&world.refused(&["check"]), &[expected, " | ", "^"]);
+    }
+}
+
+#[test]
+fn the_project_overrides_the_user_by_name() {
+    let world = project();
+    world.write_user(
+        "config.toml",
+        "flow = \"solo\"\nsetup = \"mine\"\n[gates.test]\nrun = \"a\"\n[gates.b]\nrun = \"b\"",
+    );
+    let default = &world.json(&["check", "--json"])["flows"][0];
+    assert_eq!((&default["flow"]["name"], &default["setup"]), (&json!("solo"), &json!("mine")));
+    assert_eq!(default["gates"]["test"]["command"]["run"], "true");
+    assert_eq!(default["gates"]["b"]["command"]["run"], "b");
+
+    let text = || plan(&world, "solo")["roles"]["developer"]["text"].clone();
+    world.write_user("roles/developer.md", "---\n---\nThe user's.");
+    assert_eq!(text(), "The user's.");
+    world.write(".tenon/roles/developer.md", "---\n---\nThe project's.");
+    assert_eq!(text(), "The project's.");
+}
+
+#[test]
+fn a_file_that_cannot_be_read_never_falls_back_to_the_built_in() {
+    let world = project();
+    let flow = world.repo.join(".tenon/flows/pair.toml");
+    fs::create_dir_all(&flow).unwrap();
+    assert_has(&world.refused(&["check"]), &["pair.toml: it is not a file"]);
+    fs::remove_dir(&flow).unwrap();
+    std::os::unix::fs::symlink("gone", &flow).unwrap();
+    assert_has(&world.refused(&["check"]), &["cannot read", "pair.toml"]);
+    fs::remove_file(&flow).unwrap();
+    fs::write(&flow, "#".repeat((2 << 20) + 1)).unwrap();
+    assert_has(&world.refused(&["check"]), &["over the limit of 2 MiB"]);
+    fs::remove_file(&flow).unwrap();
+    world.ok(&["check"]);
+}
+
+#[test]
+fn files_saved_on_windows_give_the_same_plan() {
+    let world = project();
+    let files = [
+        (".tenon/config.toml", "[gates.test]\nrun = '''\ncd 폴더\nmake\n'''\n"),
+        (".tenon/flows/f.toml", "[[step]]\nid = \"만들기\"\nrole = \"r\"\ngates = [\"test\"]\n"),
+        (".tenon/roles/r.md", "---\nwrites:\n  - \"**\"\n  - \"!tests/\"\n---\nOne.\nTwo.\n"),
+    ];
+    files.iter().for_each(|(path, text)| world.write(path, text));
+    let clean = plan(&world, "f");
+    files.iter().for_each(|(path, text)| world.write(path, format!("\u{feff}\r\n{}", text.replace('\n', "\r\n"))));
+    assert_eq!(plan(&world, "f"), clean);
+
+    for other in [TEST_GATE.encode_utf16().flat_map(u16::to_le_bytes).collect(), b"# caf\xe9\n".to_vec()] {
+        world.write(".tenon/config.toml", other);
+        assert_has(
+            &world.refused(&["check"]),
+            &["config.toml: line 1 is not UTF-8 text; save it with the encoding UTF-8"],
+        );
+    }
+}
+
+#[test]
+fn check_warns_of_files_and_gates_that_nothing_uses() {
+    let world = project();
+    assert_eq!(world.run(&["check"]).stderr, "No errors.\n");
+    world.write(".tenon/config.toml", format!("{TEST_GATE}[gates.lint]\nrun = \"true\""));
+    for stray in ["roles/mine.txt", "flow/mine.toml", "config.yaml"] {
+        world.write(&format!(".tenon/{stray}"), "");
+    }
+    let ran = world.run(&["check"]);
+    assert_eq!(ran.code, 0);
+    let expected = ["mine.txt is not read", "did you mean `flows`?", "did you mean `config.toml`?", "gate `lint`"];
+    assert_has(&ran.stderr, &expected);
+}
