@@ -74,6 +74,13 @@ pub fn columns<Row: AsRef<[String]>>(rows: &[Row]) -> String {
     rows.iter().map(line).collect()
 }
 
+/// The Latin letter on the key of a jamo, in the two-set Korean layout. Other characters stay.
+pub fn latin(c: char) -> char {
+    const JAMO: &str = "ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔㅁㄴㅇㄹㅎㅗㅓㅏㅣㅋㅌㅊㅍㅠㅜㅡㅃㅉㄸㄲㅆㅒㅖ";
+    const KEYS: &str = "qwertyuiopasdfghjklzxcvbnmQWERTOP";
+    JAMO.chars().zip(KEYS.chars()).find(|(jamo, _)| *jamo == c).map_or(c, |(_, key)| key)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,6 +2,7 @@
 
 mod connection;
 mod create;
+pub mod screen;
 mod tasks;
 
 use std::os::unix::net::UnixStream;

@@ -1,10 +1,12 @@
 //! One hermetic harness for all tests.
 
+mod terminal;
 mod user;
 mod world;
 
 use std::time::{Duration, Instant};
 
+pub use terminal::*;
 pub use world::*;
 
 /// Long, because a loaded machine is slow; only a failing test waits this long.
