@@ -4,6 +4,7 @@
 mod adapter;
 mod aside;
 mod installed;
+mod launch;
 mod ledger;
 pub mod log;
 pub mod profile;
@@ -11,7 +12,9 @@ mod renewal;
 mod reset;
 mod roster;
 mod setup;
+mod socket;
 pub mod tools;
+mod watch;
 
 use std::time::Duration;
 
@@ -24,6 +27,7 @@ use crate::process::Env;
 pub use aside::put_back;
 pub use installed::{Diagnosis, Installed, diagnose, installed, last_quota};
 pub use roster::roster;
+pub use launch::run;
 
 /// One launch to carry out.
 #[derive(Clone, Debug)]
@@ -47,7 +51,6 @@ pub trait Desk: Send + Sync {
     fn report(&self, report: Report);
     /// Carries out a role tool. `Ok` for a handoff means that it was accepted, which ends the launch.
     fn call(&self, tool: Tool, arguments: Value) -> Result<Value, String>;
-    fn quota(&self, profile: &str, quota: Quota);
 }
 
 /// The fullest of a subscription's usage windows.
@@ -60,8 +63,4 @@ pub struct Quota {
 /// The id of a launch's pane.
 pub fn pane_id(task: &str, launch: u32) -> String {
     format!("{task}/{launch}")
-}
-
-fn now() -> Time {
-    jiff::Timestamp::now().as_millisecond().try_into().unwrap_or_default()
 }

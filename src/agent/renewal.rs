@@ -24,7 +24,7 @@ pub struct Renewal {
 impl Renewal {
     /// A failure shows later, as the role's failed login.
     pub fn renew_if_due(&self) {
-        if (self.expiry)().is_some_and(|expiry| expiry < super::now() + MARGIN.as_millis() as Time) {
+        if (self.expiry)().is_some_and(|expiry| expiry < crate::journal::now() + MARGIN.as_millis() as Time) {
             // Never cancelled: a refresh that is cut short could void the old token and lose the new one.
             let limits = Limits { time: Some(Duration::from_secs(60)), log_bytes: 4096 };
             _ = process::run(self.program.clone(), &self.log, limits, &Cancel::default());

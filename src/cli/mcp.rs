@@ -11,7 +11,12 @@ use serde_json::Value;
 
 use crate::agent::tools;
 use crate::engine::Tool;
+use crate::memory;
+use crate::places::Places;
 use crate::protocol::role::{Line, Request};
+
+/// What the user's own agent is offered.
+const MEMORY: [Tool; 2] = [Tool::MemorySearch, Tool::MemoryRead];
 
 /// Serve a role's tools over MCP on stdio; outside a role, serve team memory to your own agent
 #[derive(clap::Args)]
@@ -67,9 +72,15 @@ impl ServerHandler for Server {
 }
 
 fn offered() -> Result<Vec<Tool>> {
+    if Line::socket().is_none() {
+        return Ok(MEMORY.into());
+    }
     Ok(serde_json::from_value(Line::open()?.ask(&Request::Tools)?)?)
 }
 
 fn call(tool: Tool, arguments: Value) -> Result<Value> {
+    if Line::socket().is_none() && MEMORY.contains(&tool) {
+        return memory::call(&Places::here()?, tool, arguments).map_err(anyhow::Error::msg);
+    }
     Line::open()?.ask(&Request::Call { tool, arguments })
 }

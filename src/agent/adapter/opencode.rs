@@ -113,7 +113,7 @@ impl Adapter for OpenCode {
             "question.asked" => Signal::Asks(text(&hook["questions"][0]["question"])),
             "session.idle" => Signal::TurnEnded,
             "retry" => {
-                let next = hook["next"].as_u64().filter(|next| *next > crate::agent::now() + LONGEST_RETRY)?;
+                let next = hook["next"].as_u64().filter(|next| *next > crate::journal::now() + LONGEST_RETRY)?;
                 Signal::Failed(unavailable(Unavailable::Limit, &text(&hook["message"]), Some(next)))
             }
             "session.error" => {

@@ -1,0 +1,376 @@
+//! Follows one running launch until it is over: what its pane needs, its nudges and its time limits.
+
+use std::sync::LazyLock;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::adapter::{Adapter, Signal};
+use super::aside::Aside;
+use super::ledger::Ledger;
+use super::profile::Profile;
+use super::{Assignment, Desk};
+use crate::engine::{Ending, Report, Unavailable, Usage};
+use crate::pane::{Host, PaneEvent};
+use crate::places::Places;
+use crate::protocol::role::HookAnswer;
+use crate::text::headline;
+
+const NUDGES: u32 = 2;
+const NUDGE: &str = "Tenon: your step is not over until you call the handoff tool. Finish the work, then call it. \
+                     If you cannot go on, call it with the verdict `blocked` and say why.";
+const SILENCE: Duration = Duration::from_secs(15 * 60);
+/// Some first-run dialogs send no signal, so a CLI that has not begun by now may be showing one.
+const START: Duration = Duration::from_secs(60);
+/// A CLI that rests for this long has not merely paused between two turns.
+const REST: Duration = Duration::from_secs(2);
+/// From listing the tools to having them in the first request.
+const TOOLS_SETTLE: Duration = Duration::from_millis(200);
+/// Keys further apart than this are not one stretch of work.
+const ATTENTION: Duration = Duration::from_secs(60);
+/// After a handoff's answer, for a script to take its last step and exit.
+const LAST_WORDS: Duration = Duration::from_millis(40);
+/// After a handoff, the longest wait for the answer to arrive and the log to be whole.
+const LINGER: Duration = Duration::from_secs(3);
+const FAILED_REQUESTS: u32 = 4;
+/// Some failures reach only the log or the screen.
+const LOOK_EVERY: Duration = Duration::from_secs(2);
+const SCREEN_LINES: usize = 20;
+
+static QUESTION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i)\by(es)?\s*/\s*no?\b|\?\s*$").expect("a valid pattern"));
+
+pub enum Event {
+    Pane(PaneEvent),
+    Hook(Value, Sender<HookAnswer>),
+    ToolsListed,
+    HandoffBegan,
+    HandoffJudged { accepted: bool },
+    HandoffDelivered,
+    Cancelled,
+}
+
+pub struct Watch<'a> {
+    pub assignment: &'a Assignment,
+    pub profile: &'a Profile,
+    pub places: &'a Places,
+    pub adapter: Option<&'static dyn Adapter>,
+    pub host: &'a Host,
+    pub pane: &'a str,
+    pub desk: &'a dyn Desk,
+    pub events: Receiver<Event>,
+    pub ledger: Ledger,
+    /// The first message, for a CLI that takes none on its command line.
+    pub opening: Option<String>,
+    pub aside: Option<Aside<'a>>,
+    pub seen: Seen,
+}
+
+/// What has happened so far.
+#[derive(Default)]
+pub struct Seen {
+    begun: bool,
+    need: Option<Need>,
+    /// Since when the CLI has said that it is not working, and why.
+    resting: Option<(Instant, String)>,
+    nudges: u32,
+    /// The number of answers in the log, and the requests sent since the last of them.
+    unanswered: (usize, u32),
+    /// The user, not Tenon, began the present turn.
+    spoken_to: bool,
+    last_key: Option<Instant>,
+    attended: Duration,
+    tools_listed: Option<Instant>,
+    awaiting_tools: Vec<Sender<HookAnswer>>,
+    handoff_calls: usize,
+    handoffs_open: usize,
+    handed_off: bool,
+    exited: bool,
+    /// Hooks that are never answered, so that the CLI asks its model for nothing more.
+    held: Vec<Sender<HookAnswer>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Need {
+    /// Until the CLI signals that it works again.
+    Signalled,
+    /// Until the pane prints again.
+    Quiet(Instant),
+}
+
+impl Watch<'_> {
+    /// Returns when the launch should be stopped, with how it ended unless by a handoff or a cancel.
+    pub fn follow(&mut self) -> Option<Ending> {
+        let began = Instant::now();
+        self.seen.begun = self.adapter.is_none();
+        let ending = loop {
+            let wake = match self.keep_time(began) {
+                Ok(wake) => wake,
+                Err(ending) => break Some(ending),
+            };
+            match self.events.recv_timeout(wake) {
+                Ok(Event::Cancelled) | Err(RecvTimeoutError::Disconnected) => break None,
+                Ok(event) => {
+                    let ending = self.take(event);
+                    if ending.is_some() || self.seen.handed_off {
+                        break ending;
+                    }
+                }
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+        };
+        while self.seen.handoffs_open > 0 {
+            let Ok(event) = self.events.recv() else { break };
+            self.take_late(event);
+        }
+        if !self.seen.handed_off {
+            return ending;
+        }
+        self.linger();
+        None
+    }
+
+    /// Returns once the keeper, which outlives all else in the pane, has gone.
+    pub fn close(mut self) -> Usage {
+        while !self.seen.exited {
+            let Ok(event) = self.events.recv() else { break };
+            self.take_late(event);
+        }
+        self.read_log();
+        Usage { attended_ms: self.seen.attended.as_millis() as u64, ..self.ledger.close() }
+    }
+
+    fn take(&mut self, event: Event) -> Option<Ending> {
+        match event {
+            Event::Pane(PaneEvent::Exited { code, screen }) => return Some(self.exited(code, &screen)),
+            Event::Pane(PaneEvent::Status(status)) => self.status(&status.state, status.message),
+            Event::Pane(PaneEvent::Typed) => self.typed(),
+            Event::Pane(PaneEvent::Settled) => self.settled(),
+            Event::Hook(payload, reply) => return self.hook(&payload, reply),
+            Event::ToolsListed => self.seen.tools_listed = Some(Instant::now()),
+            event => self.take_late(event),
+        }
+        None
+    }
+
+    /// What still matters once the launch is ending.
+    fn take_late(&mut self, event: Event) {
+        match event {
+            Event::Pane(PaneEvent::Exited { .. }) => self.seen.exited = true,
+            Event::HandoffBegan => {
+                self.seen.handoff_calls += 1;
+                self.seen.handoffs_open += 1;
+            }
+            Event::HandoffJudged { accepted } => {
+                self.seen.handoffs_open -= 1;
+                self.seen.handed_off |= accepted;
+            }
+            Event::Hook(payload, reply) => match self.adapter.and_then(|adapter| adapter.signal(&payload)) {
+                Some(Signal::Logged(entries)) => entries.into_iter().for_each(|entry| self.ledger.enter(entry)),
+                _ => self.seen.held.push(reply),
+            },
+            _ => {}
+        }
+    }
+
+    /// Gives a handoff's answer the time to reach its caller, and the CLI the time to log its last tokens.
+    fn linger(&mut self) {
+        let mut end = Instant::now() + LINGER;
+        let mut delivered = false;
+        while !self.seen.exited && Instant::now() < end {
+            match self.events.recv_timeout(Duration::from_millis(5)) {
+                Ok(Event::HandoffDelivered) if self.adapter.is_none() => end = Instant::now() + LAST_WORDS,
+                Ok(Event::HandoffDelivered) => delivered = true,
+                Ok(event) => self.take_late(event),
+                Err(_) => {}
+            }
+            self.ledger.catch_up();
+            // A CLI that waits for a hook asks its model for nothing more.
+            if delivered && !self.seen.held.is_empty() && self.ledger.covers_handoffs(self.seen.handoff_calls) {
+                break;
+            }
+        }
+    }
+
+    /// Acts on whatever is due, and gives the time until the next thing is.
+    fn keep_time(&mut self, began: Instant) -> Result<Duration, Ending> {
+        let mut wake = SILENCE;
+        let mut is_due = |since: Instant, after: Duration| {
+            let left = after.saturating_sub(since.elapsed());
+            if !left.is_zero() {
+                wake = wake.min(left);
+            }
+            left.is_zero()
+        };
+        if self.assignment.timeout.is_some_and(|limit| is_due(began, limit)) {
+            return Err(Ending::TimedOut);
+        }
+        if self.seen.tools_listed.is_some_and(|listed| is_due(listed, TOOLS_SETTLE)) {
+            self.seen.awaiting_tools.clear();
+        }
+        let silence = self.profile.settings.silence.unwrap_or(SILENCE);
+        // A pane that has just ended has no last output, and its exit is on its way.
+        let last_output = self.host.last_output(self.pane).unwrap_or_else(Instant::now);
+        match self.seen.need {
+            Some(Need::Quiet(since)) if since != last_output => self.working(),
+            // A program that goes on to print without a pause never settles.
+            Some(Need::Quiet(_)) => return Ok(wake.min(silence).min(Duration::from_secs(60))),
+            Some(Need::Signalled) => return Ok(wake),
+            None => {}
+        }
+        if !self.seen.begun && is_due(began, START) {
+            self.need(Need::Signalled, "has not begun; its pane may be showing a dialog".into());
+        } else if is_due(last_output, silence) {
+            self.need(Need::Quiet(last_output), format!("has been silent for {}", humantime::format_duration(silence)));
+        } else if let Some(adapter) = self.adapter {
+            self.read_log();
+            self.ledger.failure.take().or_else(|| adapter.dialog(&self.host.text(self.pane)?)).map_or(Ok(()), Err)?;
+            // The log, which says what went wrong, can lag behind the signal.
+            wake = wake.min(if self.seen.resting.is_some() { Duration::from_millis(100) } else { LOOK_EVERY });
+        }
+        if let Some((_, why)) = self.seen.resting.clone().filter(|(since, _)| since.elapsed() >= REST) {
+            self.need(Need::Signalled, why);
+        }
+        Ok(if self.seen.resting.is_some() { wake.min(REST) } else { wake })
+    }
+
+    fn status(&mut self, state: &str, message: Option<String>) {
+        let saying = |what: &str| match &message {
+            Some(message) if !message.is_empty() => format!("{what}: {}", headline(message, 200)),
+            _ => what.to_owned(),
+        };
+        match state {
+            // Codex says so while it starts, too. A hook tells when the first turn has begun.
+            "working" if self.seen.begun => self.working(),
+            "blocked" => self.need(Need::Signalled, saying("is asking you")),
+            "error" => self.seen.resting = Some((Instant::now(), saying("stopped on an error"))),
+            "idle" | "done" if self.seen.begun && self.adapter.is_some() => {
+                self.seen.resting.get_or_insert((Instant::now(), "is waiting at its prompt".into()));
+            }
+            // Pasting would merge with a draft, so a user who has typed sends the first message too.
+            "idle" if self.seen.last_key.is_none() => {
+                if let Some(opening) = self.opening.take() {
+                    self.host.paste(self.pane, &opening);
+                    self.host.write(self.pane, b"\r");
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn hook(&mut self, payload: &Value, reply: Sender<HookAnswer>) -> Option<Ending> {
+        let adapter = self.adapter?;
+        self.read_log();
+        match adapter.signal(payload)? {
+            Signal::AwaitsTools => self.seen.awaiting_tools.push(reply),
+            Signal::Prompted => {
+                self.seen.spoken_to = self.seen.begun && self.seen.last_key.is_some();
+                (self.seen.begun, self.aside, self.ledger.failure) = (true, None, None);
+                self.working();
+            }
+            Signal::Working => self.working(),
+            Signal::Requesting => return self.requesting(),
+            Signal::Asks(what) => self.need(Need::Signalled, format!("is asking you: {}", headline(&what, 200))),
+            Signal::TurnEnded if self.ledger.failure.is_some() => return self.ledger.failure.take(),
+            Signal::TurnEnded if self.assignment.converses || self.seen.spoken_to => {
+                self.need(Need::Signalled, "is waiting for your answer".into());
+            }
+            Signal::TurnEnded if self.seen.nudges < NUDGES => {
+                self.seen.nudges += 1;
+                self.seen.resting = None;
+                _ = reply.send(adapter.send_back(NUDGE));
+            }
+            Signal::TurnEnded => self.need(Need::Signalled, "stopped with no handoff, after two reminders".into()),
+            Signal::Stopped(why) => {
+                self.seen.resting = Some((Instant::now(), format!("stopped: {}", headline(&why, 200))))
+            }
+            Signal::Failed(ending) => {
+                self.seen.held.push(reply);
+                return Some(ending);
+            }
+            Signal::Logged(entries) => {
+                entries.into_iter().for_each(|entry| self.ledger.enter(entry));
+                self.read_log();
+            }
+        }
+        None
+    }
+
+    /// Some CLIs retry for ever and say nothing.
+    fn requesting(&mut self) -> Option<Ending> {
+        self.working();
+        let (answers, requests) = &mut self.seen.unanswered;
+        *requests = if std::mem::replace(answers, self.ledger.answers()) == *answers { *requests + 1 } else { 1 };
+        let detail = format!("{FAILED_REQUESTS} requests in a row got no answer");
+        (*requests > FAILED_REQUESTS).then_some(Ending::Unavailable { cause: Unavailable::Outage, detail, until: None })
+    }
+
+    /// A program with no adapter cannot say that it asks something, so its last line is read.
+    fn settled(&mut self) {
+        let last_output = self.host.last_output(self.pane);
+        let pattern = match &self.profile.settings.question {
+            Some(own) => Some(&own.0),
+            None => self.adapter.is_none().then(|| &*QUESTION),
+        };
+        let question = pattern
+            .and_then(|pattern| Some(last_lines(&self.host.text(self.pane)?, 1)).filter(|line| pattern.is_match(line)));
+        if let (Some(line), Some(at)) = (question, last_output.filter(|_| self.seen.need != Some(Need::Signalled))) {
+            self.need(Need::Quiet(at), format!("is asking you: {}", headline(&line, 200)));
+        }
+    }
+
+    fn typed(&mut self) {
+        let gap = self.seen.last_key.replace(Instant::now()).map(|last| last.elapsed());
+        self.seen.attended += gap.filter(|gap| *gap <= ATTENTION).unwrap_or(Duration::from_secs(1));
+    }
+
+    fn exited(&mut self, code: i32, screen: &str) -> Ending {
+        self.seen.exited = true;
+        self.read_log();
+        if let Some(detail) = crate::process::start_failure(code, screen) {
+            return Ending::Unavailable { cause: Unavailable::CannotStart, detail, until: None };
+        }
+        let screen = last_lines(screen, SCREEN_LINES);
+        let limit = self.profile.settings.rate_limit.as_ref().and_then(|pattern| pattern.0.find(&screen));
+        match (self.ledger.failure.take(), limit) {
+            (Some(failure), _) => failure,
+            (None, Some(found)) => {
+                let notice = &screen[screen[..found.start()].rfind('\n').map_or(0, |at| at + 1)..];
+                let until = super::reset::named_in(notice, &jiff::ZonedDateTime::now());
+                Ending::Unavailable { cause: Unavailable::Limit, detail: headline(notice, 200), until }
+            }
+            (None, None) if !self.seen.begun => {
+                let detail = format!("exited with code {code} before its first turn:\n{screen}");
+                Ending::Unavailable { cause: Unavailable::CannotStart, detail, until: None }
+            }
+            (None, None) => Ending::Exited { code, screen },
+        }
+    }
+
+    fn read_log(&mut self) {
+        self.ledger.catch_up();
+        if let Some(quota) = self.ledger.quota.take() {
+            super::installed::remember_quota(self.places, &self.profile.name, quota);
+        }
+    }
+
+    fn need(&mut self, need: Need, why: String) {
+        if self.seen.need.replace(need).is_none() {
+            self.desk.report(Report::NeedsPerson(Some(why)));
+        }
+    }
+
+    fn working(&mut self) {
+        self.seen.resting = None;
+        if self.seen.need.take().is_some() {
+            self.desk.report(Report::NeedsPerson(None));
+        }
+    }
+}
+
+fn last_lines(screen: &str, most: usize) -> String {
+    let lines: Vec<_> = screen.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
+    lines[lines.len().saturating_sub(most)..].join("\n")
+}
