@@ -155,7 +155,7 @@ impl View {
     /// A project or home under `/tmp` stays as readable as it would be elsewhere.
     fn bring_from_temp(&mut self, path: &Path) {
         let Ok(temp) = Path::new(SHARED_TEMP).canonicalize() else { return };
-        let real = self.resolve(path).unwrap_or_default();
+        let real = self.resolve(path).filter(|real| real.is_dir() || real.is_file()).unwrap_or_default();
         if let Some(top) = real.ancestors().find(|above| above.parent() == Some(&temp)) {
             self.rules.entry(top.to_owned()).or_insert(Access::Ambient);
         }
@@ -195,7 +195,10 @@ fn git_folders(places: &Places) -> Vec<PathBuf> {
 
 /// The absolute paths in a program's arguments and environment.
 fn named_by(program: &Program) -> Vec<PathBuf> {
-    let settings = program.env.iter().filter(|(name, _)| !matches!(name.to_str(), Some("PWD" | "OLDPWD" | "_")));
+    let settings = program
+        .env
+        .iter()
+        .filter(|(name, _)| !matches!(name.to_str(), Some("PWD" | "OLDPWD" | "TMPDIR" | "TMP" | "TEMP")));
     let settings = settings.flat_map(|(_, value)| env::split_paths(value));
     let all = program.argv.iter().map(PathBuf::from).chain(settings);
     // Tenon's own folders there hold sockets and other launches' files.
