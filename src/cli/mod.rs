@@ -16,6 +16,7 @@ mod compare;
 mod completions;
 mod defaults;
 mod diff;
+mod doctor;
 mod enter;
 mod hook;
 mod init;
@@ -104,6 +105,7 @@ commands! {
     Init => init,
     Check => check,
     Clean => clean,
+    Doctor => doctor,
     Paths => paths,
     Defaults => defaults,
     Schema => schema,

@@ -1,9 +1,10 @@
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
 use super::Exit;
-use crate::config::{Config, SandboxMode};
+use crate::config::{Config, SandboxMode, read_text};
 use crate::engine::Scope;
 use crate::places::Places;
 use crate::process::{Program, kept};
@@ -20,6 +21,9 @@ pub struct Args {
     /// Act as a role that may write these paths; repeat for more
     #[arg(long, value_name = "PATTERN")]
     writes: Vec<String>,
+    /// Close the paths in this file, one on each line, as a step's `freeze` does
+    #[arg(long, value_name = "FILE", requires = "writes")]
+    frozen: Option<PathBuf>,
     /// Act as a role that may write nothing
     #[arg(long, conflicts_with = "writes")]
     read_only: bool,
@@ -34,7 +38,9 @@ pub fn run(args: Args) -> Result<()> {
     let mut settings = Config::of_user(&places)?.sandbox;
     settings.mode = args.mode.unwrap_or(settings.mode);
     let rights = if args.read_only || !args.writes.is_empty() {
-        Rights::role(root, Scope { writes: args.writes, ..Scope::default() })
+        let listed = args.frozen.as_deref().map(read_text).transpose()?.unwrap_or_default();
+        let frozen = listed.lines().map(str::to_owned).collect();
+        Rights::role(root, Scope { writes: args.writes, frozen, ..Scope::default() })
     } else {
         Rights::gate(root)
     };

@@ -12,6 +12,7 @@ mod landlock;
 mod reach;
 mod rights;
 mod secrets;
+mod tier;
 mod view;
 
 use std::ffi::OsString;
@@ -26,25 +27,12 @@ use self::entry::{Entry, Wall};
 use self::view::View;
 use crate::config::{SandboxMode, SandboxSettings};
 use crate::places::{Places, create_private};
-use crate::process::{Program, keeper, own_exe};
+use crate::process::{Env, Program, keeper, own_exe};
 
 pub use self::entry::enter;
+pub use self::landlock::version as landlock_version;
 pub use self::rights::{Actor, Rights};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tier {
-    Bubblewrap,
-    Landlock,
-    None,
-}
-
-/// Why a tier does not work on this machine.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{why}; {remedy}")]
-pub struct Unavailable {
-    pub why: String,
-    pub remedy: String,
-}
+pub use self::tier::{Tier, Unavailable};
 
 /// A tier that works here, with the user's settings.
 #[derive(Clone, Debug)]
@@ -52,27 +40,6 @@ pub struct Sandbox {
     tier: Tier,
     places: Places,
     settings: SandboxSettings,
-}
-
-impl Tier {
-    pub const BEST_FIRST: [Self; 3] = [Self::Bubblewrap, Self::Landlock, Self::None];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Bubblewrap => "bubblewrap",
-            Self::Landlock => "landlock",
-            Self::None => "none",
-        }
-    }
-
-    /// Tries the tier.
-    pub fn probe(self) -> Result<(), Unavailable> {
-        match self {
-            Self::Bubblewrap => bubblewrap::program().map(drop),
-            Self::Landlock => landlock::probe(),
-            Self::None => Ok(()),
-        }
-    }
 }
 
 impl Sandbox {
@@ -134,9 +101,22 @@ impl Sandbox {
         argv.extend::<[OsString; 4]>([exe.into(), "enter".into(), plan.into(), "--".into()]);
         argv.append(&mut confined.argv);
         confined.env.extend(["TMPDIR", "TMP", "TEMP", "XDG_RUNTIME_DIR"].map(|name| (name.into(), temp.into())));
+        if self.places.repo.as_ref().is_some_and(|repo| repo.common_dir.join("lfs").exists()) {
+            // To compare a file, Git LFS first stores it, and its own store is read-only.
+            set_for_git(&mut confined.env, "lfs.storage", temp.join("lfs"));
+        }
         confined.env.insert(keeper::SCRATCH.into(), scratch.keep().into());
         Ok(Program { argv, ..confined })
     }
+}
+
+/// Adds to the settings that git takes from its environment.
+fn set_for_git(env: &mut Env, key: &str, value: PathBuf) {
+    let count = env.entry("GIT_CONFIG_COUNT".into()).or_default();
+    let index: u16 = count.to_string_lossy().parse().unwrap_or(0);
+    *count = index.saturating_add(1).to_string().into();
+    env.insert(format!("GIT_CONFIG_KEY_{index}").into(), key.into());
+    env.insert(format!("GIT_CONFIG_VALUE_{index}").into(), value.into());
 }
 
 /// Not in Tenon's state, because tools make sockets in a temp folder and a socket's path must be short.

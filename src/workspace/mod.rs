@@ -37,7 +37,7 @@ pub use diff::{Blobs, Change, ChangeKind, DiffOptions, Entry, FileDiff, diff, di
 pub use furnish::is_manifest;
 pub use git::OLDEST_GIT;
 pub use name::{path_of, path_text};
-pub use origin::{branch_exists, origin};
+pub use origin::{branch_exists, origin, usable_git};
 pub use pool::Lease;
 
 use crate::engine::Origin;

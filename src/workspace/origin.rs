@@ -65,7 +65,13 @@ pub fn branch_exists(places: &Places, id: &str) -> Result<bool> {
     Ok(taken.lines().filter_map(|name| name.strip_prefix(&branch)).any(|rest| rest.is_empty() || rest.starts_with('/')))
 }
 
-fn check_git(git: &Git, review_only: bool) -> Result<()> {
+/// The version of the user's git, if Tenon can work and commit with it.
+pub fn usable_git(places: &Places) -> Result<String> {
+    let folder = places.repo.as_ref().map_or(std::path::Path::new("/"), |repo| &repo.root);
+    check_git(&Git::as_user(&own_env(), folder)?, false)
+}
+
+fn check_git(git: &Git, review_only: bool) -> Result<String> {
     let version = git.text(&["version"])?;
     let mut numbers = version.split([' ', '.']).filter_map(|part| part.parse().ok());
     if numbers.next().zip(numbers.next()).is_some_and(|found: (u32, u32)| found < OLDEST_GIT) {
@@ -82,7 +88,7 @@ fn check_git(git: &Git, review_only: bool) -> Result<()> {
             why => bail!("git cannot work here: {why}"),
         }
     }
-    Ok(())
+    Ok(version)
 }
 
 fn current_branch(git: &Git) -> Result<Option<String>> {

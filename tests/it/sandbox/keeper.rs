@@ -5,7 +5,7 @@ use std::path::Path;
 
 use portable_pty::{CommandBuilder, PtySize, native_pty_system};
 
-use super::{SANDBOXES, START_A_STRAY, TIERS, as_role, stray_is_running, works};
+use super::{SANDBOXES, START_A_STRAY, TIERS, as_role, fake_bubblewrap, stray_is_running, works};
 use crate::support::{TENON, World, put, until};
 
 #[test]
@@ -58,8 +58,7 @@ fn a_program_that_never_ran_is_told_from_one_that_failed() {
 fn a_sandbox_that_fails_to_stand_is_not_the_programs_failure() {
     let mut world = World::new();
     // Passes the trial, which ends in `:`, and fails the launch.
-    world.write_executable("bin/bwrap", "#!/bin/sh\ncase $* in *:) exit 0;; esac\necho 'bwrap: no room' >&2; exit 1\n");
-    world.env.insert("PATH".into(), format!("{}/bin:/usr/bin:/bin", world.repo.display()));
+    fake_bubblewrap(&mut world, "case $* in *:) exit 0;; esac; echo 'bwrap: no room' >&2; exit 1");
     let ran = as_role(&world, "bubblewrap", &[], "true");
     let why = tenon::process::start_failure(ran.code, &ran.stderr).unwrap();
     assert!(why.contains("could not be set up") && why.contains("bwrap: no room"), "{why}");

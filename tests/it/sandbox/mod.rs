@@ -1,5 +1,6 @@
 //! The sandbox tiers and the keeper. These tests need both tiers to work on the machine.
 
+mod doctor;
 mod keeper;
 mod ordinary_work;
 mod registry;
@@ -30,6 +31,22 @@ fn works(world: &World, tier: &str, script: &str) -> String {
 fn fails(world: &World, tier: &str, script: &str) {
     let ran = as_role(world, tier, &["**"], script);
     assert!(![0, 125].contains(&ran.code), "under {tier}: {script}\n{}{}", ran.stdout, ran.stderr);
+}
+
+/// Puts a shell script on the `PATH` in the place of `bwrap`.
+fn fake_bubblewrap(world: &mut World, script: &str) {
+    world.write_executable("../bin/bwrap", &format!("#!/bin/sh\n{script}\n"));
+    put_on_path(world, &world.root.join("bin"));
+}
+
+/// As on a machine that forbids user namespaces.
+fn break_bubblewrap(world: &mut World) {
+    fake_bubblewrap(world, "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1");
+}
+
+fn put_on_path(world: &mut World, folder: &std::path::Path) {
+    let path = world.env.get_mut("PATH").unwrap();
+    *path = format!("{}:{path}", folder.display());
 }
 
 /// Ignores every signal that it can, and leaves its parent and its session. Creates `$OUT/stray` when ready.

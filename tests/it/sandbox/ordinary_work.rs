@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256, Sha512};
 use tenon::process::keeper::remove_tree;
 
 use super::registry::Registry;
-use super::{SANDBOXES, works};
+use super::{SANDBOXES, put_on_path, works};
 use crate::support::{World, put};
 
 /// Runs `script` from the committed files and with no package in the roles' caches. The home must not change.
@@ -50,11 +50,6 @@ fn home_files(world: &World) -> BTreeMap<PathBuf, std::time::SystemTime> {
     let all = walkdir::WalkDir::new(&world.home).into_iter().filter_entry(|entry| !entry.path().ends_with(".local"));
     let files = all.flatten().filter(|entry| entry.file_type().is_file());
     files.map(|file| (file.path().to_owned(), file.metadata().unwrap().modified().unwrap())).collect()
-}
-
-fn put_on_path(world: &mut World, folder: &Path) {
-    let path = world.env.get_mut("PATH").unwrap();
-    *path = format!("{}:{path}", folder.display());
 }
 
 /// From `scripts/install-tools`, or else the developer's own.
@@ -178,12 +173,8 @@ fn uv_adds_a_dependency_and_tests() {
 #[test]
 fn go_gets_a_dependency_and_tests() {
     let mut world = World::new();
-    let go = find_tool("go");
-    // conda-forge keeps the program apart from its library.
-    let (root, bin) =
-        (world.lend(&ask(&go, &["env", "GOROOT"])), world.lend(go.canonicalize().unwrap().parent().unwrap()));
-    world.env.insert("GOROOT".into(), root.to_str().unwrap().to_owned());
-    put_on_path(&mut world, &bin);
+    let root = world.lend(&ask(find_tool("go"), &["env", "GOROOT"]));
+    put_on_path(&mut world, &root.join("bin"));
     let registry = Registry::start(&world);
     let module = "module example.test/answer\n";
     let files = [

@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use std::os::unix::net::UnixListener;
 use std::path::Path;
 
-use super::{SANDBOXES, as_role, fails, works};
+use super::{SANDBOXES, as_role, break_bubblewrap, fails, works};
 use crate::support::{TENON, World, put};
 
 #[test]
@@ -58,8 +58,7 @@ fn bad_keys_are_refused_with_their_place() {
 #[test]
 fn a_tier_that_does_not_work_is_an_error_and_auto_takes_the_next() {
     let mut world = World::new();
-    world.write_executable("bin/bwrap", "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1\n");
-    world.env.insert("PATH".into(), format!("{}/bin:/usr/bin:/bin", world.repo.display()));
+    break_bubblewrap(&mut world);
     let message = world.refused(&["sandbox", "--mode", "bubblewrap", "true"]);
     assert!(message.contains("does not work here: bwrap: setting up uid map"), "{message}");
     assert!(as_role(&world, "auto", &[], "touch ~/a").stderr.contains("Permission denied"));
@@ -118,12 +117,11 @@ fn all_may_lie_under_tmp_and_be_reached_through_links() {
 
 #[test]
 fn git_reads_a_repository_with_large_file_storage() {
-    let world = World::new();
+    let mut world = World::new();
     world.git(&["lfs", "install"]);
     world.git(&["lfs", "track", "*.bin"]);
     world.write("a.bin", "one");
     world.commit_all();
-    let mut world = world;
     world.git(&["worktree", "add", "-q", "../linked"]);
     world.repo = world.root.join("linked");
     for tier in SANDBOXES {
