@@ -19,5 +19,6 @@ pub mod report;
 pub mod sandbox;
 pub mod server;
 pub mod text;
+pub mod tiles;
 pub mod ui;
 pub mod workspace;

@@ -28,6 +28,7 @@ mod man;
 mod mcp;
 mod memory;
 mod new;
+mod panes;
 mod paths;
 mod pause;
 mod prompt;
@@ -106,6 +107,7 @@ commands! {
     Check => check,
     Clean => clean,
     Doctor => doctor,
+    Panes => panes,
     Paths => paths,
     Defaults => defaults,
     Schema => schema,
