@@ -3,6 +3,7 @@
 mod agents;
 mod brief;
 mod config;
+mod engine;
 mod flows;
 mod memory;
 mod panes;
