@@ -1,0 +1,74 @@
+use super::limits::say_to_server;
+use super::*;
+use crate::support::{is_running, until};
+
+/// A task `t` whose role has written a file and waits for `go`, and the role's pid.
+fn at_work() -> (World, u32) {
+    let world = solo(&format!("echo half >>draft; echo $$ >\"$OUT/pid\"; await go; {SOLVE}"));
+    world.start("t");
+    let pid = world.evidence("pid").trim().parse().unwrap();
+    (world, pid)
+}
+
+#[test]
+fn the_server_exits_when_nothing_runs_and_looking_starts_none() {
+    let (world, _) = at_sign_off();
+    let pid = world.server_pid().unwrap();
+    until("the server to exit", || (!is_running(pid)).then_some(()));
+    assert_eq!((world.wait_for("t", "sign-off")["step"].as_str(), world.server_pid()), (Some("build"), None));
+    world.approve("t");
+}
+
+#[test]
+fn stop_ends_the_roles_and_leaves_the_task_resumable() {
+    let (world, role) = at_work();
+    world.ok(&["stop"]);
+    assert_eq!((is_running(role), world.server_pid()), (false, None));
+    world.wait_for("t", "interrupted");
+    world.release("go");
+    world.ok(&["resume", "t"]);
+    assert_eq!(world.git(&["show", &format!("{}:draft", world.approve("t"))]), "half\nhalf");
+}
+
+#[test]
+fn a_lost_socket_or_another_runtime_folder_still_reaches_the_same_server() {
+    let (mut world, role) = at_work();
+    let server = world.server_pid();
+    std::fs::remove_file(world.json(&["paths", "--json"])["socket"].as_str().unwrap()).unwrap();
+    assert_eq!(world.server_pid(), server);
+    world.env.insert("XDG_RUNTIME_DIR".into(), world.out.to_str().unwrap().into());
+    assert_eq!((world.server_pid(), is_running(role)), (server, true));
+}
+
+#[test]
+fn a_server_of_another_release_keeps_its_roles_and_makes_way_once_idle() {
+    let (world, role) = at_work();
+    let (server, newer) = (world.server_pid().unwrap(), b"{\"version\":999,\"request\":\"from-the-future\"}\n");
+    assert_has(&say_to_server(&world, newer), r#""ending":false"#);
+    assert!(is_running(role));
+    world.release("go");
+    world.wait_for("t", "sign-off");
+    assert_has(&say_to_server(&world, newer), r#""ending":true"#);
+    until("the server to exit", || (!is_running(server)).then_some(()));
+    world.approve("t");
+}
+
+#[test]
+fn a_role_runs_in_the_environment_of_the_command_that_started_its_task() {
+    let (mut world, _) = at_work();
+    world.role("dev", WRITES, "echo $COLOUR >\"$OUT/colour\"; await go");
+    world.env.insert("COLOUR".into(), "teal".into());
+    world.start("second");
+    assert_eq!(world.evidence("colour"), "teal\n");
+}
+
+#[test]
+fn a_config_that_turns_bad_refuses_commands_but_lets_running_work_finish() {
+    let (world, _) = at_work();
+    world.write_user("config.toml", "<<<<<<< HEAD\n");
+    world.release("go");
+    let tree = tree(&world.wait_for("t", "sign-off"));
+    assert_has(&world.refused(&["approve", "t", "--tree", &tree]), "config.toml");
+    world.user_config("none", "");
+    world.approve("t");
+}
