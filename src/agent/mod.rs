@@ -26,8 +26,8 @@ use crate::process::Env;
 
 pub use aside::put_back;
 pub use installed::{Diagnosis, Installed, diagnose, installed, last_quota};
-pub use roster::roster;
 pub use launch::run;
+pub use roster::roster;
 
 /// One launch to carry out.
 #[derive(Clone, Debug)]

@@ -39,6 +39,7 @@ mod retry;
 mod sandbox;
 mod schema;
 mod send;
+mod serve;
 mod show;
 mod status;
 mod stop;
@@ -116,6 +117,8 @@ commands! {
     Sandbox => sandbox,
     Mcp => mcp,
     Call => call,
+    #[command(hide = true)]
+    Serve => serve,
     #[command(hide = true)]
     Hook => hook,
     #[command(hide = true)]

@@ -77,7 +77,9 @@ fn outcome(world: &World) -> (String, String, usize) {
 fn processes(world: &World) -> Vec<u32> {
     let mark = format!("OUT={}\0", world.out.display());
     let pids = std::fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
-    let marked = |pid: &u32| std::fs::read(format!("/proc/{pid}/environ")).is_ok_and(|it| String::from_utf8_lossy(&it).contains(&mark));
+    let marked = |pid: &u32| {
+        std::fs::read(format!("/proc/{pid}/environ")).is_ok_and(|it| String::from_utf8_lossy(&it).contains(&mark))
+    };
     pids.filter(marked).collect()
 }
 
@@ -110,7 +112,8 @@ fn crashes_at_random_moments_resume_to_the_same_result() {
     let (mut rng, mut left) = (fastrand::Rng::with_seed(1), if thorough() { 500 } else { 12 });
     while left > 0 {
         let mut world = team();
-        let lock = std::path::Path::new(world.json(&["paths", "--json"])["state"].as_str().unwrap()).join("server.lock");
+        let lock =
+            std::path::Path::new(world.json(&["paths", "--json"])["state"].as_str().unwrap()).join("server.lock");
         let (finish, finished) = std::sync::mpsc::channel::<()>();
         let (rng, left) = (&mut rng, &mut left);
         std::thread::scope(|scope| {
@@ -139,7 +142,11 @@ fn crashes_at_random_moments_resume_to_the_same_result() {
 fn after_a_crash_no_agent_is_left_and_resume_repeats_no_step_and_loses_no_file() {
     let world = World::new();
     world.role("dev", WRITES, SOLVE);
-    world.role("docs", WRITES, "echo $N >>draft; setsid sleep 600 & echo $! >\"$OUT/pid$N\"; [ $N = 3 ] || await never; pass");
+    world.role(
+        "docs",
+        WRITES,
+        "echo $N >>draft; setsid sleep 600 & echo $! >\"$OUT/pid$N\"; [ $N = 3 ] || await never; pass",
+    );
     world.project(TEST_GATE, &format!("{BUILD}[[step]]\nid = 'docs'\nrole = 'docs'"));
     world.start("t");
     for crash in ["pid1", "pid2"] {

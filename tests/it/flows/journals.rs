@@ -33,12 +33,15 @@ fn damage_elsewhere_and_a_newer_format_are_reported_and_the_file_is_kept() {
     let (world, path, text) = stored();
     world.start("other");
     world.wait_for("other", "sign-off");
-    let damaged = [(text.replacen("\n{", "\n{{", 1), "damaged at line 2"), (text.replace("{\"v\":1,", "{\"v\":2,"), "newer")];
+    let damaged =
+        [(text.replacen("\n{", "\n{{", 1), "damaged at line 2"), (text.replace("{\"v\":1,", "{\"v\":2,"), "newer")];
     for (bytes, message) in damaged {
         world.ok(&["stop"]);
         fs::write(&path, &bytes).unwrap();
         world.ok(&["resume", "other"]);
-        ["status", "resume", "abort", "log"].map(|command| assert_has(&world.refused(&[command, "t"]), message));
+        for command in ["status", "resume", "abort", "log"] {
+            assert_has(&world.refused(&[command, "t"]), message);
+        }
         let all = world.run(&["status"]);
         assert!(all.stdout.contains("other") && all.stderr.contains(message), "{}", all.stderr);
         world.run(&["clean"]);
@@ -52,11 +55,16 @@ fn damage_elsewhere_and_a_newer_format_are_reported_and_the_file_is_kept() {
 fn no_change_to_a_journal_makes_reading_it_panic() {
     let fixture = fs::read(fixtures().join("1/team.jsonl")).unwrap();
     let (file, mut rng, mut opened) = (tempfile::NamedTempFile::new().unwrap(), fastrand::Rng::with_seed(1), 0);
-    let digits: Vec<_> = (0..fixture.len()).filter(|&at| fixture[at].is_ascii_digit() && fixture[at - 1] == b':').collect();
+    let digits: Vec<_> =
+        (0..fixture.len()).filter(|&at| fixture[at].is_ascii_digit() && fixture[at - 1] == b':').collect();
     for round in 0..150 {
         let mut bytes = fixture.clone();
         // Numbers are indices, so they are where a change can be well formed and still wrong.
-        let (at, byte) = if round % 3 == 0 { (rng.usize(..bytes.len()), rng.u8(..)) } else { (digits[rng.usize(..digits.len())], rng.u8(b'0'..=b'9')) };
+        let (at, byte) = if round % 3 == 0 {
+            (rng.usize(..bytes.len()), rng.u8(..))
+        } else {
+            (digits[rng.usize(..digits.len())], rng.u8(b'0'..=b'9'))
+        };
         bytes[at] = byte;
         bytes.truncate(rng.usize(at..=bytes.len()));
         fs::write(&file, bytes).unwrap();
@@ -92,15 +100,25 @@ fn the_journals_of_every_released_format_open_whole() {
     }
 }
 
+/// The state folder is a small file system of the test's own, in a mount namespace.
 #[test]
 fn a_full_disk_pauses_the_task_and_resume_carries_on_once_there_is_room() {
-    let world = solo(&format!("echo up >\"$OUT/up\"; await go; {SOLVE}"));
-    world.start("t");
-    world.evidence("up");
-    crate::support::until("the baseline", || world.ok(&["log", "t"]).contains("starting tree").then_some(()));
-    let (path, aside) = (journal(&world, "t"), world.out.join("journal"));
-    fs::rename(&path, &aside).unwrap();
-    std::os::unix::fs::symlink("/dev/full", &path).unwrap();
-    world.release("go");
-    assert_has(world.wait_for("t", "paused")["why"].as_str().unwrap(), "No space left");
+    let mut world = solo(&format!("echo 42 >answer; echo up >\"$OUT/up\"; await go; {SOLVE}"));
+    let disk = world.root.join("disk");
+    fs::create_dir(&disk).unwrap();
+    world.env.insert("XDG_STATE_HOME".into(), disk.to_str().unwrap().into());
+    let story = r#"set -e; tenon=$0
+        mount -t tmpfs -o size=8m disk "$XDG_STATE_HOME"; trap '$tenon stop' EXIT
+        $tenon new Goal --id t
+        until [ -e "$OUT/up" ] && $tenon log t | grep -q 'starting tree'; do sleep 0.02; done
+        cat /dev/zero >"$XDG_STATE_HOME/ballast" || true
+        $tenon amend t -m "$(seq 5000)" && exit 1
+        $tenon wait t
+        rm "$XDG_STATE_HOME/ballast"; touch "$OUT/go"
+        $tenon resume t; $tenon wait t; $tenon diff t; $tenon status t"#;
+    let output = world.command("unshare").args(["-Urm", "sh", "-c", story, crate::support::TENON]).output().unwrap();
+    let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    for it in ["waiting (paused): cannot write", "No space left", "waiting (sign-off)", "+42", "try 1/3"] {
+        assert_has(&said, it);
+    }
 }

@@ -70,7 +70,9 @@ fn a_developer_is_not_shown_dismissed_findings() {
 #[test]
 fn closing_five_issues_in_the_same_words_is_no_stall() {
     let findings = (1..=5).map(|n| format!(r#"{{"title":"Defect {n}"}}"#)).collect::<Vec<_>>().join(",");
-    let rev = format!(r#"[ $N = 1 ] || {{ pass; exit; }}; call handoff '{{"verdict":"changes","summary":"x","findings":[{findings}]}}'"#);
+    let rev = format!(
+        r#"[ $N = 1 ] || {{ pass; exit; }}; call handoff '{{"verdict":"changes","summary":"x","findings":[{findings}]}}'"#
+    );
     let world = team("triage_all; pass", SOLVE, &rev);
     world.start("t");
     assert_eq!(world.wait_for("t", "sign-off")["open_issues"], 0);
@@ -153,19 +155,27 @@ fn advisor(boss: &str) -> World {
 }
 
 pub fn brief(scope: &str) -> String {
-    format!(r#"{{"goal":"Write {scope}","context":"c","conventions":"c","pitfalls":"p","done":"d","scope":["{scope}"]}}"#)
+    format!(
+        r#"{{"goal":"Write {scope}","context":"c","conventions":"c","pitfalls":"p","done":"d","scope":["{scope}"]}}"#
+    )
 }
 
 #[test]
 fn a_brief_needs_every_part_is_confirmed_and_narrows_the_scope() {
     let hand_off = |brief: &str| format!(r#"call handoff '{{"verdict":"pass","summary":"s","brief":{brief}}}'"#);
     let lacking = [brief("answer").replace(r#""pitfalls":"p","#, ""), brief("answer").replace(r#":"d""#, r#":" ""#)];
-    let refused = lacking.iter().chain([&brief("AGENTS.md")]).map(|it| hand_off(it) + " 2>>\"$OUT/refusals\"\n").collect::<String>();
+    let refused = lacking
+        .iter()
+        .chain([&brief("AGENTS.md")])
+        .map(|it| hand_off(it) + " 2>>\"$OUT/refusals\"\n")
+        .collect::<String>();
     let world = advisor(&format!("{refused}{}", hand_off(&brief("answer"))));
     world.role("dev", WRITES, &format!("[ $N != 1 ] || touch stray; {SOLVE}"));
     world.start("t");
     world.wait_for("t", "confirm");
-    ["missing field `pitfalls`", "`done` is empty", "the brief is blocked"].map(|it| assert_has(&world.evidence("refusals"), it));
+    for it in ["missing field `pitfalls`", "`done` is empty", "the brief is blocked"] {
+        assert_has(&world.evidence("refusals"), it);
+    }
     world.ok(&["reject", "t", "-m", "Say more"]);
     world.wait_for("t", "confirm");
     assert_has(&prompt(&world, "boss", 2), "Say more");

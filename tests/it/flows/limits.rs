@@ -8,7 +8,8 @@ use super::*;
 
 #[test]
 fn an_oversized_handoff_is_refused_with_its_limit_and_one_below_it_is_taken() {
-    let calls = r#"for h in summary artifact findings huge fits; do tenon call handoff <"$OUT/$h" 2>"$OUT/$h.said"; done"#;
+    let calls =
+        r#"for h in summary artifact findings huge fits; do tenon call handoff <"$OUT/$h" 2>"$OUT/$h.said"; done"#;
     let world = solo(&format!("echo 42 >answer; {calls}"));
     let (text, findings) = (|kib: usize| "x".repeat(kib << 10), |count| vec![json!({"title": "x"}); count]);
     let cases = [
@@ -16,7 +17,11 @@ fn an_oversized_handoff_is_refused_with_its_limit_and_one_below_it_is_taken() {
         ("artifact", json!({"verdict": "pass", "summary": "s", "artifact": text(513)}), "limit of 512 KiB"),
         ("findings", json!({"verdict": "pass", "summary": "s", "findings": findings(1001)}), "limit of 1000"),
         ("huge", json!({"verdict": "pass", "summary": text(30_000)}), "MiB"),
-        ("fits", json!({"verdict": "pass", "summary": text(64), "artifact": text(512), "findings": findings(1000)}), ""),
+        (
+            "fits",
+            json!({"verdict": "pass", "summary": text(64), "artifact": text(512), "findings": findings(1000)}),
+            "",
+        ),
     ];
     cases.iter().for_each(|(name, handoff, _)| std::fs::write(world.out.join(name), handoff.to_string()).unwrap());
     world.start("t");

@@ -58,7 +58,9 @@ fn a_task_after_another_waits_and_starts_from_its_work() {
 fn the_limit_on_running_tasks_makes_a_queue() {
     let world = own_files("await go");
     world.user_config("none", "[tasks]\nmax_running = 1");
-    ["a", "b"].map(|id| world.start(id));
+    for id in ["a", "b"] {
+        world.start(id);
+    }
     assert_eq!(["a", "b"].map(|id| world.status(id)["state"].clone()), ["running", "queued"]);
     world.release("go");
     world.wait_for("b", "sign-off");
@@ -67,9 +69,13 @@ fn the_limit_on_running_tasks_makes_a_queue() {
 #[test]
 fn two_agents_build_one_goal_and_the_user_adopts_one() {
     let world = own_files("");
-    ["x", "y"].map(|agent| world.stand_in(agent, &format!("echo {agent} >answer; pass")));
+    for agent in ["x", "y"] {
+        world.stand_in(agent, &format!("echo {agent} >answer; pass"));
+    }
     assert_eq!(world.ok(&["new", "Race", "--compare", "x,y"]), "race-x\nrace-y\n");
-    ["race-x", "race-y"].map(|id| world.wait_for(id, "sign-off"));
+    for id in ["race-x", "race-y"] {
+        world.wait_for(id, "sign-off");
+    }
     world.ok(&["adopt", "race-y"]);
     assert_eq!(world.status("race-x")["state"], "aborted");
     assert_eq!(world.git(&["show", &format!("{}:answer", world.approve("race-y"))]), "y");
@@ -77,7 +83,8 @@ fn two_agents_build_one_goal_and_the_user_adopts_one() {
 
 #[test]
 fn twenty_tasks_with_one_title_at_once_do_not_disturb_each_other() {
-    let world = own_files("touch \"$OUT/up-$TENON_TASK\"; until [ $(ls \"$OUT\" | grep -c ^up-) = 20 ]; do sleep 0.3; done");
+    let world =
+        own_files("touch \"$OUT/up-$TENON_TASK\"; until [ $(ls \"$OUT\" | grep -c ^up-) = 20 ]; do sleep 0.3; done");
     let ids: Vec<String> = std::thread::scope(|scope| {
         let starting: Vec<_> = (0..20).map(|_| scope.spawn(|| world.ok(&["new", "Same title"]))).collect();
         starting.into_iter().map(|new| new.join().unwrap().trim().to_owned()).collect()

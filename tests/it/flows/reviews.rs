@@ -35,7 +35,8 @@ fn findings_become_issues_that_the_developer_sees_and_a_passing_review_closes() 
 
 #[test]
 fn findings_on_a_pass_are_listed_and_send_nothing_back() {
-    let world = pair(r#"call handoff '{"verdict":"pass","summary":"ok","findings":[{"title":"Nit","severity":"minor"}]}'"#, "");
+    let world =
+        pair(r#"call handoff '{"verdict":"pass","summary":"ok","findings":[{"title":"Nit","severity":"minor"}]}'"#, "");
     world.start("t");
     assert_eq!(world.wait_for("t", "sign-off")["open_issues"], 1);
     assert_eq!(cast(&world), "dev rev");

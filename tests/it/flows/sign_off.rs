@@ -6,7 +6,10 @@ fn nothing_is_committed_before_approval_and_the_commit_is_the_approved_tree() {
     assert_eq!(world.git(&["rev-list", "--count", "--branches"]), world.git(&["rev-list", "--count", "main"]));
     assert_has(&world.ok(&["diff", "t"]), "+42");
     let commit = world.ok(&["approve", "t", "--tree", &tree, "-m", "--answer $(touch pwned)"]);
-    assert_eq!(world.git(&["show", "-s", "--format=%T %an %s", commit.trim()]), format!("{tree} Test --answer $(touch pwned)"));
+    assert_eq!(
+        world.git(&["show", "-s", "--format=%T %an %s", commit.trim()]),
+        format!("{tree} Test --answer $(touch pwned)")
+    );
     assert_eq!((commits(&world, "t"), &world.status("t")["state"]), (1, &"done".into()));
     assert!(!world.repo.join("answer").exists());
     world.refused(&["approve", "t", "--tree", &tree]);
@@ -37,7 +40,9 @@ fn a_role_and_its_orphaned_background_job_cannot_approve() {
     world.role("dev", WRITES, &format!("{approve} 2>\"$OUT/direct\"; {orphan}; await orphan; {SOLVE}"));
     world.start("second");
     world.wait_for("second", "sign-off");
-    ["direct", "orphan"].map(|attempt| assert_has(&world.evidence(attempt), "started by a role or a gate"));
+    for attempt in ["direct", "orphan"] {
+        assert_has(&world.evidence(attempt), "started by a role or a gate");
+    }
     assert_eq!(commits(&world, "t"), 0);
     world.approve("t");
     assert_eq!(commits(&world, "t"), 1);
