@@ -37,12 +37,14 @@ pub fn create(places: &Places, new: NewTask) -> Result<Created> {
     ensure!(new.compare.len() != 1, "a comparison needs two agents or more, as in `--compare claude,codex`");
     new.after.iter().try_for_each(|id| journal::find(places, id).map(drop))?;
     let config = Config::load(places)?;
-    let plan = config.plan(places, new.flow.as_deref())?;
-    let (origin, notices) = workspace::origin(places, new.from.as_deref(), plan.flow.review_only)?;
+    let plan = config.plan(places, new.flow.as_deref());
+    // What is wrong with the repository comes before what is wrong with its flow.
+    let review_only = plan.as_ref().is_ok_and(|plan| plan.flow.review_only);
+    let (origin, notices) = workspace::origin(places, new.from.as_deref(), review_only)?;
     let template = Spec {
         id: String::new(),
         goal: new.goal.trim().to_owned(),
-        plan,
+        plan: plan?,
         origin,
         after: new.after,
         parent: None,

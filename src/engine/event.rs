@@ -13,6 +13,8 @@ use super::task::{Edit, Failure, Flag, Launch, Merging, Note, Order, Outcome, Se
 #[serde(rename_all = "kebab-case")]
 pub enum Event {
     Created(Box<Spec>),
+    /// The sandbox tier in force when the task was created.
+    Tier(String),
     Prepared(Start),
     Phase(Phase),
     Interrupted,
@@ -161,6 +163,7 @@ impl Task {
         }
         match event {
             Event::Created(_) => return Err(Misfit),
+            Event::Tier(tier) => self.sandbox.clone_from(tier),
             Event::Prepared(start) => {
                 (self.tree, self.head, self.base) = (start.tree.clone(), start.head.clone(), start.base.clone());
                 self.since = start.base.tree.clone();

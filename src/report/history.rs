@@ -88,6 +88,7 @@ pub fn describe(task: &Task, event: &Event) -> Option<String> {
         Event::Landed => "landed".to_owned(),
         Event::Trouble(what) => what.clone(),
         Event::Phase(_)
+        | Event::Tier(_)
         | Event::Seated { .. }
         | Event::TryBegan(_)
         | Event::Delivered { .. }

@@ -38,9 +38,7 @@ impl Desk for LaunchDesk {
 impl LaunchDesk {
     fn use_tool(&self, tool: Tool, arguments: Value) -> Result<Value> {
         let task = self.live_task()?;
-        let offered = task.tools(&self.order);
-        let names = offered.iter().map(|tool| tool.name()).collect::<Vec<_>>().join(", ");
-        ensure!(offered.contains(&tool), "the role {} has no tool `{}`; it has {names}", self.order.role, tool.name());
+        ensure!(task.tools(&self.order).contains(&tool), "this role has no `{}` tool", tool.name());
         let malformed = || format!("the arguments of `{}` are malformed", tool.name());
         match tool {
             Tool::Handoff => self.hand_off(task, serde_json::from_value(arguments).with_context(malformed)?),

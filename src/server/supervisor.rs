@@ -61,7 +61,8 @@ impl Supervisor {
     pub fn create(&mut self, server: &Arc<Server>, spec: Spec, env: Arc<Env>) -> Result<()> {
         let (id, path) = (spec.id.clone(), server.places.journal(&spec.id));
         Task::new(spec.clone(), 0)?;
-        journal::create(&path, journal::now(), &[Event::Created(Box::new(spec))])
+        let tier = Event::Tier(self.surroundings.sandbox()?.tier().name().to_owned());
+        journal::create(&path, journal::now(), &[Event::Created(Box::new(spec)), tier])
             .with_context(|| format!("cannot write {}", path.display()))?;
         self.load(server, &id)?.env = env;
         self.settle(server, &id);

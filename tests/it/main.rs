@@ -10,5 +10,6 @@ mod panes;
 mod reports;
 mod sandbox;
 pub mod support;
+mod tidy;
 mod tui;
 mod workspace;

@@ -34,7 +34,7 @@ fn the_lead_owns_the_list_cannot_leave_an_inbox_and_closes_issues_before_sign_of
     assert_eq!(world.wait_for("t", "sign-off")["open_issues"], 0);
     assert_eq!(cast(&world), "dev rev boss dev rev boss");
     assert_has(&world.evidence("early"), "the inbox still holds F1");
-    assert_eq!(world.evidence("meddling").matches("has no tool `triage`").count(), 4);
+    assert_eq!(world.evidence("meddling").matches("has no `triage` tool").count(), 4);
     assert_eq!(world.json(&["issues", "t", "--json"])["issues"].as_array().unwrap().len(), 1);
 }
 
