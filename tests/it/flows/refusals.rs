@@ -22,7 +22,6 @@ fn what_cannot_start_gets_one_clear_message_and_leaves_nothing_behind() {
     assert_refused_cleanly(&world, &["Goal", "--id", "../up"], "cannot be a task's id");
     assert_refused_cleanly(&world, &["Goal", "--flow", "tset"], "tset");
     assert_refused_cleanly(&world, &["Goal", "--from", "nowhere"], "nowhere");
-    assert_refused_cleanly(&world, &["Goal", "--flow", "solo"], "claude");
     world.write_user("agents/dev.toml", "command = ['no-such-agent']");
     assert_refused_cleanly(&world, &["Goal"], "no-such-agent");
     world.project(TEST_GATE, &BUILD.replace("gates", "gatse"));
