@@ -3,7 +3,8 @@ use std::io::{Write, stderr, stdout};
 use anyhow::Result;
 
 use super::Exit;
-use crate::config::{Checked, Config};
+use crate::agent::profile::Profile;
+use crate::config::{Checked, Config, Kind, own_names};
 use crate::places::Places;
 use crate::text::visible;
 
@@ -25,10 +26,11 @@ pub fn run(args: Args) -> Result<()> {
     let mut checked = Checked::default();
     if let Some(config) = checked.note(Config::load(&places)) {
         checked = config.check(&places, args.flow.as_deref());
+        own_names(&places, Kind::Agent).for_each(|name| _ = checked.note(Profile::load(&places, &name)));
     }
     let (mut out, mut messages) = (stdout().lock(), stderr().lock());
     if args.json {
-        writeln!(out, "{}", serde_json::to_string(&checked)?)?;
+        super::write_json(&mut out, &checked)?;
     } else {
         checked.flows.iter().try_for_each(|flow| writeln!(out, "{}", visible(&flow.to_string())))?;
         checked.warnings.iter().try_for_each(|warning| writeln!(messages, "warning: {}", visible(warning)))?;

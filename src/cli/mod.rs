@@ -15,6 +15,7 @@ mod clean;
 mod compare;
 mod completions;
 mod defaults;
+mod demo;
 mod diff;
 mod doctor;
 mod enter;
@@ -75,6 +76,9 @@ macro_rules! commands {
 }
 
 commands! {
+    Demo => demo,
+    Init => init,
+    Check => check,
     New => new,
     Wait => wait,
     Status => status,
@@ -104,8 +108,6 @@ commands! {
     Memory => memory,
     Why => why,
     Brief => brief,
-    Init => init,
-    Check => check,
     Clean => clean,
     Doctor => doctor,
     Panes => panes,

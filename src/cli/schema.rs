@@ -1,7 +1,9 @@
 use std::io::{Write, stdout};
 
 use anyhow::Result;
+use schemars::schema_for;
 
+use crate::agent::profile::ProfileFile;
 use crate::config::schema;
 
 /// Print the JSON Schema of a kind of file, for your editor
@@ -18,6 +20,7 @@ enum File {
     Config,
     Flow,
     Role,
+    Agent,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -25,6 +28,7 @@ pub fn run(args: Args) -> Result<()> {
         File::Config => schema::config(),
         File::Flow => schema::flow(),
         File::Role => schema::role(),
+        File::Agent => schema_for!(ProfileFile),
     };
     Ok(writeln!(stdout(), "{:#}", schema.as_value())?)
 }

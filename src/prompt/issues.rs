@@ -77,8 +77,7 @@ impl Page<'_> {
 }
 
 pub(super) fn describe(finding: &Finding) -> String {
-    let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
-    let place = finding.path.as_ref().map(|path| format!(", {path}{line}")).unwrap_or_default();
+    let place = finding.place().map(|place| format!(", {place}")).unwrap_or_default();
     let repro = finding.repro.as_ref().map(|repro| format!("\nRepro: {repro}")).unwrap_or_default();
     format!("({}{place}) {}{repro}", finding.severity.name(), finding.title)
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use super::cut;
 use super::issues::describe;
 use super::page::Page;
-use crate::engine::{Brief, Duty, Finding, Launch, Need, Order, Task};
+use crate::brief::body;
+use crate::engine::{Duty, Finding, Launch, Need, Order, Task};
 use crate::text::visible;
 
 const SUMMARY_ROOM: usize = 4_000;
@@ -66,12 +67,12 @@ impl Page<'_> {
         let task = self.task;
         if let Some(brief) = task.brief_for(self.order.step) {
             self.section("Brief", "");
-            self.quote(&written_out(brief), ARTIFACT_ROOM, "brief.md");
+            self.quote(&body(brief), ARTIFACT_ROOM, "brief.md");
         }
         let back = self.step.back.as_ref().filter(|_| self.step.needs.contains(&Need::Brief));
         if let Some(fix) = back.and_then(|back| task.steps[task.plan().flow.position(back)?].fix_brief.as_ref()) {
             self.section("The fix brief that was sent back", "");
-            self.quote(&written_out(fix), ARTIFACT_ROOM, "fix-brief.md");
+            self.quote(&body(fix), ARTIFACT_ROOM, "fix-brief.md");
         }
     }
 
@@ -102,13 +103,4 @@ impl<'a> Page<'a> {
             order.role == role && order.step == self.order.step && order.duty == Duty::Step
         })
     }
-}
-
-fn written_out(brief: &Brief) -> String {
-    let Brief { goal, context, conventions, pitfalls, done, scope } = brief;
-    let scope = scope.join(", ");
-    format!(
-        "Goal: {goal}\n\nContext: {context}\n\nConventions: {conventions}\n\nPitfalls: {pitfalls}\n\n\
-         Done when: {done}\n\nScope: {scope}"
-    )
 }

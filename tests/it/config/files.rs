@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use super::{TEST_GATE, assert_has, plan, project};
+use crate::support::World;
 
 #[test]
 fn each_mistake_in_the_config_is_marked_and_explained() {
@@ -103,4 +104,51 @@ fn check_warns_of_files_and_gates_that_nothing_uses() {
     assert_eq!(ran.code, 0);
     let expected = ["mine.txt is not read", "did you mean `flows`?", "did you mean `config.toml`?", "gate `lint`"];
     assert_has(&ran.stderr, &expected);
+}
+
+#[test]
+fn a_misspelt_key_or_a_cap_in_words_stops_a_task_and_leaves_nothing_behind() {
+    let world = World::new();
+    let flow = "[[step]]\nid = \"build\"\nrole = \"dev\"\ntries = 3\n";
+    world.project(TEST_GATE, flow);
+    world.role("dev", "write: [src/]", "pass");
+    let start = || world.refused(&["new", "Do it"]);
+    assert_has(&start(), &["roles/dev.md:4:1: unknown key `write`; did you mean `writes`?"]);
+    world.role("dev", "writes: [src/]", "pass");
+    world.write(".tenon/flows/test.toml", flow.replace('3', "\"three\""));
+    assert_has(&start(), &["flows/test.toml:4:9: ", "expected a whole number", "tries = \"three\""]);
+    world.write(".tenon/flows/test.toml", flow);
+    world.user_config("none", "readble = []");
+    assert_has(&start(), &["tenon/config.toml:4:1: unknown key `readble`; did you mean `readable`?"]);
+
+    assert_eq!(world.git(&["for-each-ref", "--format=%(refname)"]), "refs/heads/main");
+    assert!(!world.home.join(".local").exists() && world.server_pid().is_none());
+    world.user_config("none", "");
+    world.start("a");
+    world.wait_for("a", "done");
+}
+
+#[test]
+fn a_project_cannot_set_what_only_the_user_may() {
+    let world = World::new();
+    world.user_config("landlock", "");
+    world.role("dev", "", "pass");
+    let config = "[sandbox]\nmode = \"none\"\n[tasks]\nnotify = \"touch $OUT/notified\"";
+    world.write(".tenon/agents/dev.toml", "command = [\"false\"]");
+    world.project(config, "[[step]]\nid = \"look\"\nrole = \"dev\"\n");
+    let expected = ["[sandbox] in ", "[tasks] in ", ".tenon/agents is ignored: it counts in the user's config only"];
+    assert_has(&world.run(&["check"]).stderr, &expected);
+    assert_has(&world.run(&["new", "Look", "--id", "a"]).stderr, &expected);
+    assert_eq!(world.wait_for("a", "done")["sandbox"], "landlock");
+    world.ok(&["stop"]);
+    assert!(!world.out.join("notified").exists());
+}
+
+#[test]
+fn check_reads_the_users_other_files_too() {
+    for (path, text, expected) in [("agents/mine.toml", "comand = [\"x\"]", "did you mean `command`?")] {
+        let world = project();
+        world.write_user(path, text);
+        assert_has(&world.refused(&["check"]), &[path, expected]);
+    }
 }

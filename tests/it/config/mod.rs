@@ -1,8 +1,11 @@
 //! Config files, `init`, `check`, prompts, the demo and the manual.
 
+mod demo;
 mod files;
 mod flows;
 mod init;
+mod manual;
+mod prompts;
 mod roles;
 
 use serde_json::Value;

@@ -1,0 +1,39 @@
+//! `tenon demo`.
+
+use std::fs;
+use std::path::PathBuf;
+
+use super::assert_has;
+use crate::support::World;
+
+/// A user with no repository, whose own set-up would break anything that read it. Gives their `TMPDIR`.
+fn stranger() -> (World, PathBuf) {
+    let mut world = World::bare();
+    let scratch = world.root.join("a temp folder");
+    fs::create_dir(&scratch).unwrap();
+    world.env.insert("TMPDIR".into(), scratch.to_str().unwrap().into());
+    world.env.insert("GIT_DIR".into(), world.out.to_str().unwrap().into());
+    world.write_user("config.toml", "not TOML");
+    fs::write(world.home.join(".gitconfig"), "not git config").unwrap();
+    (world, scratch)
+}
+
+#[track_caller]
+fn assert_left_nothing(world: &World, scratch: &PathBuf) {
+    for folder in [scratch, &world.repo, &world.out, &world.root.join("run")] {
+        assert_eq!(fs::read_dir(folder).unwrap().count(), 0, "{}", folder.display());
+    }
+    assert!(!world.home.join(".local").exists());
+    let folders = fs::read_dir("/proc").unwrap().flatten().filter_map(|it| fs::read_link(it.path().join("cwd")).ok());
+    assert_eq!(folders.filter(|folder| folder.starts_with(scratch)).count(), 0);
+}
+
+#[test]
+fn with_no_terminal_the_demo_plays_to_the_sign_off_and_commits_nothing() {
+    let (world, scratch) = stranger();
+    let told = world.ok(&["demo"]);
+    let story =
+        ["scripted stand-ins", "red flag", "tests/discount_test.sh", "+DISCOUNT_FROM=10000", "Nothing was committed"];
+    assert_has(&told, &story);
+    assert_left_nothing(&world, &scratch);
+}
