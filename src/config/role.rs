@@ -203,3 +203,53 @@ fn usable_tools(mut tools: Vec<String>, disallowed: &[String], is_writer: bool) 
 fn is_among(tool: &str, names: &[&str]) -> bool {
     tool.split('(').next().is_some_and(|name| names.contains(&name))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Files made of the pieces of role files, shuffled: each loads or is refused with its place.
+    #[test]
+    fn no_file_makes_the_parser_panic() {
+        let pieces = [
+            "---\n",
+            "\n",
+            "\r",
+            " ",
+            "\t",
+            "writes:",
+            "tools: ",
+            "agent: ",
+            "description: ",
+            "models: ",
+            "extends: qa",
+            "[",
+            "]",
+            "{",
+            "}",
+            "(",
+            ",",
+            "\"",
+            "'",
+            "**",
+            "!",
+            "&a ",
+            "*a",
+            "- ",
+            "#",
+            "|",
+            "가",
+            "\u{a0}",
+            "\u{301}",
+            "/",
+        ];
+        let places = Places { config: "/nonexistent".into(), ..Places::of(None).unwrap() };
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..3_000 {
+            let keys: String = (0..random.usize(..10)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let source = Source { label: "r".into(), path: None, text: format!("---\n{keys}\n---\n") };
+            let errors = [parse(&places, "r", &source).err(), source.parse_toml::<Front>().err()];
+            assert!(errors.iter().flatten().all(|error| error.to_string().starts_with("r:")), "{keys:?}");
+        }
+    }
+}

@@ -11,7 +11,7 @@ use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue};
 
-use crate::text::headline;
+use crate::text::{headline, is_hidden};
 
 /// No file that a person writes for Tenon is longer than the longest goal.
 const SIZE_LIMIT: usize = crate::engine::limits::GOAL;
@@ -74,7 +74,14 @@ impl Source {
         let mark = AnnotationKind::Primary.span(within(start)..within(span.end));
         let snippet = Snippet::source(line).line_start(number).annotation(mark);
         let marked = Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet)]);
-        anyhow!("{}:{number}:{column}: {}\n{marked}", self.label, headline(&message.to_string(), 600))
+        let mut message = headline(&message.to_string(), 600);
+        match line.chars().find(|&c| is_invisible(c) || "“”‘’".contains(c)) {
+            Some('\r') => message += "; the line ends in a bare CR: save the file with LF or CRLF",
+            Some(c) if is_invisible(c) => message += &format!("; the line holds an invisible U+{:04X}", u32::from(c)),
+            Some(_) => message += "; the line holds curly quotes",
+            None => {}
+        }
+        anyhow!("{}:{number}:{column}: {message}\n{marked}", self.label)
     }
 
     /// Each line with its line break, and the offset at which it starts.
@@ -102,6 +109,11 @@ pub fn decode_text(from: impl Read) -> Result<String> {
         bail!("line {} is not UTF-8 text; save it with the encoding UTF-8", text[..bad].matches('\n').count() + 1);
     }
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+}
+
+/// Text copied from a web page brings these along, the no-break space above all.
+pub(super) fn is_invisible(c: char) -> bool {
+    is_hidden(c) || (c.is_whitespace() && !c.is_ascii())
 }
 
 /// The end of a message about an unknown word: the nearest known one, else all of them.

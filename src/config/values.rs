@@ -8,6 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use super::source::is_invisible;
 use crate::engine::Patterns;
 use crate::text::headline;
 
@@ -40,6 +41,9 @@ impl List {
 
     /// Checks the list as path patterns. An error comes with the index of the pattern at fault.
     pub fn check_patterns(&self) -> Result<(), (usize, String)> {
+        if let Some(slip) = self.0.iter().enumerate().find_map(|(at, pattern)| Some((at, slip_in(pattern)?))) {
+            return Err(slip);
+        }
         let at = |pattern: &str| self.0.iter().position(|it| it == pattern).unwrap_or_default();
         let patterns = Patterns::new(&self.0).map_err(|bad| (at(&bad.pattern), bad.to_string()))?;
         if patterns.written().first().is_some_and(|first| first.negated) {
@@ -48,6 +52,22 @@ impl List {
         }
         Ok(())
     }
+}
+
+/// What is legal in a pattern, but would make a `!` one match nothing and so leave its paths open.
+fn slip_in(pattern: &str) -> Option<String> {
+    let why = if pattern.contains(|c: char| is_invisible(c) || c == '\t') {
+        "holds an invisible character; type it again, with `/` between folders"
+    } else if pattern.starts_with(['"', '\'', '“', '”', '‘', '’', '„']) {
+        "has quotes inside it; write it once, between plain double quotes"
+    } else if pattern.split('\\').skip(1).any(|rest| rest.starts_with(char::is_alphanumeric)) {
+        "has a backslash; write `/` between folders"
+    } else if pattern.trim().contains(" !") || pattern.starts_with("! ") {
+        "has a space beside `!`; write each pattern apart, with `!` directly before its path"
+    } else {
+        return None;
+    };
+    Some(format!("the pattern `{pattern}` {why}"))
 }
 
 impl<'de> Deserialize<'de> for List {

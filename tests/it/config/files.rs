@@ -28,6 +28,8 @@ fn each_mistake_in_the_config_is_marked_and_explained() {
         ("[gates.x]\nforbid = \"\\bTODO\"", "use single quotes"),
         ("[gates.x]\nforbid = 'a'\non = \"artefact\"", "unknown value `artefact`; did you mean `artifact`?"),
         ("[gates.\"../x\"]\nrun = \"x\"", "`../x` cannot be a name"),
+        ("flow\u{a0}= \"pair\"", "an invisible U+00A0"),
+        ("flow = “pair”", "curly quotes"),
         ("# 가나다\nsetup = \"가\" x", "config.toml:2:13:"),
     ] {
         world.write(".tenon/config.toml", text);
