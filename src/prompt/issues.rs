@@ -7,7 +7,7 @@ use super::page::Page;
 use crate::engine::{Duty, Fate, Finding, Issue, USER};
 use crate::text::headline;
 
-const LEAST_ROOM: usize = 600;
+const LEAST_ROOM: usize = 500;
 const MOST_ROOM: usize = 8_000;
 
 /// An entry of a list: its id with what is known of its origin, and the finding.

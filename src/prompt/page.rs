@@ -43,10 +43,11 @@ pub fn draft(task: &Task, order: &Order, places: &Places, diff: &str) -> Draft {
     page.history();
     page.scope();
     page.gates();
-    // The issues get no more room than the rest, so a prompt at most doubles as they pile up.
-    let (lasting, closing) = (page.text.len(), page.closing());
+    // The issues get less room than the rest, so a prompt never doubles as they pile up.
+    let closing = page.closing();
+    let issues_end = page.text.len() + (page.text.len() + closing.len()) * 4 / 5;
     page.notes();
-    page.issues((2 * lasting + closing.len()).saturating_sub(page.text.len()));
+    page.issues(issues_end.saturating_sub(page.text.len()));
     page.conflicts();
     page.failure();
     page.section("Handing off", closing);
