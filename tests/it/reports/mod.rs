@@ -1,1 +1,5 @@
-//! Tests of reports.
+//! `report`, `show` and `compare`.
+
+mod bill;
+pub mod past;
+mod tasks;
