@@ -14,6 +14,7 @@ use crate::config::{Config, DecisionModel, QuestionAction};
 use crate::engine::{Brief, BriefCheck, Plan};
 use crate::memory::Redactor;
 use crate::places::Places;
+use crate::text::headline;
 use questions::Questions;
 pub use replay::{Fate, Replay};
 
@@ -71,8 +72,7 @@ impl<'a> Checker<'a> {
             return Judgement { hits, skipped: None };
         }
         let answers = self.model.as_ref().map(|(model, redactor)| {
-            let (title, body) =
-                (crate::text::headline(&redactor.clean(&brief.goal), 120), redactor.clean(&body(brief)));
+            let (title, body) = (headline(&redactor.clean(&brief.goal), 120), redactor.clean(&body(brief)));
             model::ask(self.places, model, &self.questions, &title, &body)
         });
         let skipped = answers.as_ref().and_then(|it| it.as_ref().err()).map(|error| format!("{error:#}"));
@@ -83,8 +83,8 @@ impl<'a> Checker<'a> {
                     question.action == QuestionAction::Block,
                     format!("the decision model is {:.0}% sure", yes * 100.0),
                 ),
-                _ => match self.questions.wording(question, brief) {
-                    Some(sentence) => (false, format!("\"{}\"", crate::text::headline(sentence, 100))),
+                _ => match question.evidence(brief) {
+                    Some(evidence) => (false, evidence),
                     None => continue,
                 },
             };

@@ -1,6 +1,6 @@
 //! The questions about a brief's prose: `assets/brief/questions.toml`, with the user's changes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use crate::config::{self, Expression, QuestionAction};
 use crate::engine::Brief;
+use crate::text::headline;
 
 const DEFAULT_THRESHOLD: f64 = 0.7;
 
@@ -20,6 +21,7 @@ pub struct Question {
     pub threshold: f64,
     pub action: QuestionAction,
     patterns: Vec<Expression>,
+    most_folders: Option<usize>,
 }
 
 #[derive(Deserialize)]
@@ -60,6 +62,7 @@ impl Questions {
                 threshold: own.threshold.or(given.threshold).map_or(DEFAULT_THRESHOLD, |threshold| threshold.0),
                 action: own.action.or(given.action).unwrap_or(QuestionAction::Warn),
                 patterns: own.patterns.or(given.patterns).unwrap_or_default(),
+                most_folders: own.most_folders.or(given.most_folders),
             }
         });
         Self(questions.filter(|question| question.action != QuestionAction::Off).collect())
@@ -68,14 +71,28 @@ impl Questions {
     pub fn all(&self) -> &[Question] {
         &self.0
     }
+}
 
-    /// The first sentence that has one of the question's wordings and does not deny it.
-    pub fn wording<'a>(&self, question: &Question, brief: &'a Brief) -> Option<&'a str> {
+impl Question {
+    /// What in the brief raises this question's warning without a model.
+    pub fn evidence(&self, brief: &Brief) -> Option<String> {
+        let opened = brief.scope.iter().filter(|pattern| !pattern.starts_with('!'));
+        let tops = opened.filter_map(|pattern| pattern.trim_start_matches(['.', '/']).split_once('/'));
+        let folders = tops.map(|(top, _)| top).collect::<BTreeSet<_>>().len();
+        let spread = self
+            .most_folders
+            .filter(|most| folders > *most)
+            .map(|_| format!("its scope has {folders} top-level folders"));
+        self.wording(brief).map(|sentence| format!("\"{}\"", headline(sentence, 100))).or(spread)
+    }
+
+    /// The first sentence that has one of the wordings and does not deny it.
+    fn wording<'a>(&self, brief: &'a Brief) -> Option<&'a str> {
         let texts = [&brief.goal, &brief.done, &brief.context, &brief.conventions, &brief.pitfalls];
         let lines = texts.into_iter().flat_map(|text| text.split(['\n', ';', '!', '?']));
         let sentences = lines.flat_map(|line| line.split_inclusive(". "));
         sentences.map(|sentence| sentence.trim_matches([' ', '\t', '\r', '-', '*'])).find(|sentence| {
-            question.patterns.iter().filter_map(|Expression(pattern)| pattern.find(sentence)).any(|found| {
+            self.patterns.iter().filter_map(|Expression(pattern)| pattern.find(sentence)).any(|found| {
                 !DATA.denied_by_what_precedes.0.is_match(&sentence[..found.start()])
                     && !DATA.denied_by_what_follows.0.is_match(&sentence[found.end()..])
             })

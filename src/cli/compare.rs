@@ -42,7 +42,7 @@ pub fn run(Args { mut ids, diff, json }: Args) -> Result<()> {
     }
     let rivals: Vec<_> = tasks.iter().map(|task| Rival::of(&places, task, journal::now())).collect::<Result<_>>()?;
     if json {
-        return Ok(writeln!(out, "{}", serde_json::to_string(&rivals)?)?);
+        return Ok(super::write_json(&mut out, &rivals)?);
     }
     let sides: Vec<_> = rivals.iter().map(Rival::facts).collect();
     let row = |(index, (label, _)): (usize, &(&str, String))| {

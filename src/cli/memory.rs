@@ -101,7 +101,7 @@ fn ingest(places: &Places, json: bool) -> Result<()> {
     progress.finish_and_clear();
     let mut out = stdout().lock();
     if json {
-        writeln!(out, "{}", serde_json::to_string(&ingested)?)?;
+        super::write_json(&mut out, &ingested)?;
     } else {
         let (sessions, tasks) = (ingested.sessions, ingested.tasks);
         writeln!(out, "New or changed in {}: sessions {sessions}, tasks {tasks}", memory::folder(places)?.display())?;
@@ -117,7 +117,7 @@ fn search(places: &Places, text: &str, limit: usize, json: bool) -> Result<()> {
     let more = hits.split_off(limit.min(hits.len())).len();
     let mut out = stdout().lock();
     if json {
-        writeln!(out, "{}", serde_json::to_string(&hits)?)?;
+        super::write_json(&mut out, &hits)?;
     } else if out.is_terminal() {
         for hit in &hits {
             writeln!(

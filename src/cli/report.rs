@@ -1,5 +1,5 @@
 use std::fs;
-use std::io::{Write, stderr, stdout};
+use std::io::{Write, stdout};
 
 use anyhow::Result;
 
@@ -8,7 +8,7 @@ use crate::config::Config;
 use crate::journal;
 use crate::places::Places;
 use crate::report::{Report, Sheet, Split};
-use crate::text::{columns, span, utc, visible};
+use crate::text::{columns, span, utc};
 
 /// Show what planning, review and each subscription cost
 #[derive(clap::Args)]
@@ -56,7 +56,7 @@ pub fn run(args: Args) -> Result<()> {
 pub(super) fn left_out(errors: impl IntoIterator<Item = String>) -> Result<()> {
     let mut outcome = Ok(());
     for error in errors {
-        writeln!(stderr(), "tenon: left out: {}", visible(&error))?;
+        super::tell(&format!("tenon: left out: {error}"));
         outcome = Err(Exit(1).into());
     }
     outcome

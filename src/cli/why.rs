@@ -33,7 +33,7 @@ pub fn run(args: Args) -> Result<()> {
     let origins = memory::why(&places, file, line)?;
     let mut out = stdout().lock();
     if args.json {
-        return Ok(writeln!(out, "{}", serde_json::to_string(&origins)?)?);
+        return Ok(super::write_json(&mut out, &origins)?);
     }
     let pages = origins.iter().map(|origin| {
         let reasons = match &origin.reasons {

@@ -1,7 +1,7 @@
 //! One CLI log as Markdown. A long log becomes several parts, so that neither memory nor the work
 //! of taking in a few more lines grows with its length.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
@@ -115,6 +115,12 @@ impl Transcriber<'_> {
             }
         }
         wrote |= self.write_part(log, &cursor, &body)?;
+        // A log that was rewritten may have fewer parts than before.
+        for part in cursor.part + u32::from(!body.is_empty()).. {
+            if fs::remove_file(self.store.root.join(format!("{}.md", entry::part(&cursor.id, part)))).is_err() {
+                break;
+            }
+        }
         Ok(Transcribed { cursor, skipped_lines, wrote })
     }
 

@@ -4,7 +4,8 @@
 use super::bill::was_redone;
 use super::effort::{self, Purpose, TokenCount};
 use crate::engine::{
-    Duty, Ending, Fate, Finding, GateOutcome, IssueState, Launch, Outcome, State, Task, Time, Verdict, branch_of,
+    Duty, Ending, Fate, Finding, GateOutcome, IssueState, Launch, Outcome, State, Task, Time, Verdict, Waiting,
+    branch_of,
 };
 use crate::text::{headline, short, span, utc};
 
@@ -79,7 +80,7 @@ fn steps(task: &Task) -> String {
 }
 
 fn is_at_sign_off(task: &Task) -> bool {
-    task.waiting().is_some_and(|(kind, _)| kind == crate::engine::Waiting::SignOff)
+    task.waiting().is_some_and(|(kind, _)| kind == Waiting::SignOff)
 }
 
 /// The launches whose handoffs stand as their step's work, or came from the lead or an arbiter.
@@ -235,8 +236,7 @@ fn ended(ending: &Ending) -> String {
 }
 
 fn finding(finding: &Finding) -> String {
-    let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
-    let place = finding.path.as_ref().map(|path| format!(", {path}{line}")).unwrap_or_default();
+    let place = finding.place().map(|place| format!(", {place}")).unwrap_or_default();
     let repro = finding.repro.as_ref().map(|repro| format!("; to see it: {repro}")).unwrap_or_default();
     format!("{} [{}{place}]{repro}", finding.title, finding.severity.name())
 }

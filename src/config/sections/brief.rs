@@ -53,6 +53,8 @@ pub struct Question {
     pub action: Option<QuestionAction>,
     /// Wordings that raise a warning, with or without a model.
     pub patterns: Option<Vec<Expression>>,
+    /// A scope with more top-level folders than this raises a warning.
+    pub most_folders: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]

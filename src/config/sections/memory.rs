@@ -19,9 +19,11 @@ pub struct MemorySettings {
 pub struct Expression(#[schemars(with = "String")] pub Regex);
 
 impl TryFrom<String> for Expression {
-    type Error = regex::Error;
+    type Error = String;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        Regex::new(&text).map(Self)
+        // The lines before the last repeat the expression, which the config's own message shows.
+        let reason = |error: regex::Error| error.to_string().lines().last().unwrap_or_default().replace("error: ", "");
+        Regex::new(&text).map(Self).map_err(|error| format!("`{text}` is not a regular expression: {}", reason(error)))
     }
 }

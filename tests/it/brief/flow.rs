@@ -50,8 +50,10 @@ fn a_block_returns_to_the_lead_and_a_warning_shows_where_the_user_confirms() {
 
 #[test]
 fn replay_sets_each_question_beside_what_happened() {
-    let worker = "case $TENON_TASK$N in stuck*) blocked 'no remote' ;; stray2) touch outside; pass ;; *) await never ;; esac";
-    let world = delegating("case $TENON_TASK in stuck) delegate 'git push' src/ ;; *) delegate Fix src/ ;; esac", worker);
+    let worker =
+        "case $TENON_TASK$N in stuck*) blocked 'no remote' ;; stray2) touch outside; pass ;; *) await never ;; esac";
+    let world =
+        delegating("case $TENON_TASK in stuck) delegate 'git push' src/ ;; *) delegate Fix src/ ;; esac", worker);
     world.start("stuck");
     world.wait_for("stuck", "confirm");
     world.ok(&["accept", "stuck"]);
@@ -63,7 +65,9 @@ fn replay_sets_each_question_beside_what_happened() {
 
     let text = world.ok(&["brief", "replay"]);
     let rows: Vec<String> = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
-    for row in ["stuck warn publish blocked git push", "stray pass flagged Fix", "publish 0 1 0 0 0", "(none fired) 0 0 1 0 0"] {
+    for row in
+        ["stuck warn publish blocked git push", "stray pass flagged Fix", "publish 0 1 0 0 0", "(none fired) 0 0 1 0 0"]
+    {
         assert!(rows.iter().any(|it| it == row), "no {row:?} in {text}");
     }
 }

@@ -33,7 +33,10 @@ fn judge(lines: &str) -> usize {
     for (language, warning) in ["en", "ko"].into_iter().flat_map(|language| WARNINGS.map(|it| (language, it))) {
         let count = |deserved: bool, warned: bool| {
             let own = all.iter().zip(&verdicts).filter(|(labelled, _)| labelled.language == language);
-            own.filter(|(it, fired)| has(it, warning) == deserved && fired.contains(&format!("warn {warning}")) == warned).count()
+            own.filter(|(it, fired)| {
+                has(it, warning) == deserved && fired.contains(&format!("warn {warning}")) == warned
+            })
+            .count()
         };
         let (hits, missed, false_alarms) = (count(true, true), count(true, false), count(false, true));
         println!("{language} {warning}: {hits} of {} found, {false_alarms} false alarms", hits + missed);

@@ -17,7 +17,9 @@ fn brief(goal: &str, scope: &[&str]) -> Brief {
 /// Records briefs as a past task's, so that `brief replay` runs the check on each.
 fn record(world: &World, spec: Spec, briefs: impl IntoIterator<Item = Brief>) {
     let past = Past::new(world, spec, DAY).start(PLAN, "lead");
-    briefs.into_iter().fold(past, |past, brief| past.then(Event::BriefBlocked { launch: 1, brief, check: BriefCheck::default() }));
+    briefs
+        .into_iter()
+        .fold(past, |past, brief| past.then(Event::BriefBlocked { launch: 1, brief, check: BriefCheck::default() }));
 }
 
 fn replay(world: &World) -> Vec<Value> {
@@ -26,7 +28,9 @@ fn replay(world: &World) -> Vec<Value> {
 
 /// Each question that fired on a brief, as "block NAME" or "warn NAME".
 fn fired(replayed: &Value) -> Vec<String> {
-    let hit = |hit: &Value| format!("{} {}", if hit["blocks"] == true { "block" } else { "warn" }, hit["question"].as_str().unwrap());
+    let hit = |hit: &Value| {
+        format!("{} {}", if hit["blocks"] == true { "block" } else { "warn" }, hit["question"].as_str().unwrap())
+    };
     replayed["hits"].as_array().unwrap().iter().map(hit).collect()
 }
 
@@ -74,7 +78,10 @@ fn the_questions_are_the_users_to_change() {
     let world = World::new();
     record(&world, spec("past", "delegate"), [brief("Drop the table, then git push", &["db/"])]);
     assert_eq!(fired(&replay(&world)[0]), ["warn publish"]);
-    world.user_config("none", "[brief.questions.publish]\naction = 'off'\n[brief.questions.data]\npatterns = ['(?i)drop the']\n");
+    world.user_config(
+        "none",
+        "[brief.questions.publish]\naction = 'off'\n[brief.questions.data]\npatterns = ['(?i)drop the']\n",
+    );
     assert_eq!(fired(&replay(&world)[0]), ["warn data"]);
     world.user_config("none", "[brief.questions.pubish]\naction = 'off'\n");
     assert!(world.refused(&["brief", "replay"]).contains("not one of instructions, measure, person, publish, split"));
@@ -84,7 +91,10 @@ fn the_questions_are_the_users_to_change() {
 
 #[test]
 fn any_scope_and_prose_get_a_verdict() {
-    let pieces = ["*", "**", "/", "!", "{", "}", ",", "[", "]", "\\", ".", "..", "CLAUDE", ".md", "가", " ", ". ", "push it", "\n"];
+    let pieces = [
+        "*", "**", "/", "!", "{", "}", ",", "[", "]", "\\", ".", "..", "CLAUDE", ".md", "가", " ", ". ", "push it",
+        "\n",
+    ];
     let mut random = fastrand::Rng::with_seed(3);
     let mut text = || (0..random.usize(..8)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>();
     let world = World::new();

@@ -40,8 +40,10 @@ impl Clef {
         std::thread::spawn(move || {
             for reply in replies {
                 let mut stream = BufReader::new(listener.accept().unwrap().0);
-                let head: Vec<String> = stream.by_ref().lines().map_while(Result::ok).take_while(|it| !it.is_empty()).collect();
-                let header = |name: &str| head.iter().find(|it| it.to_lowercase().starts_with(name)).map(|it| &it[name.len()..]);
+                let head: Vec<String> =
+                    stream.by_ref().lines().map_while(Result::ok).take_while(|it| !it.is_empty()).collect();
+                let header =
+                    |name: &str| head.iter().find(|it| it.to_lowercase().starts_with(name)).map(|it| &it[name.len()..]);
                 let mut body = vec![0; header("content-length: ").map_or(0, |length| length.parse().unwrap())];
                 _ = stream.read_exact(&mut body);
                 let request: Value = serde_json::from_slice(&body).unwrap_or_default();
@@ -66,7 +68,10 @@ impl Clef {
     pub fn serve(&self, world: &mut World, more: &str) {
         world.env.insert("DECISION_TOKEN".into(), TOKEN.into());
         let timeout = if more.contains("timeout") { "" } else { "timeout = '60s'" };
-        world.user_config("none", &format!("[brief.model]\nurl = {:?}\ntoken_env = 'DECISION_TOKEN'\n{timeout}\n{more}", self.url));
+        world.user_config(
+            "none",
+            &format!("[brief.model]\nurl = {:?}\ntoken_env = 'DECISION_TOKEN'\n{timeout}\n{more}", self.url),
+        );
     }
 
     pub fn requests(&self) -> Vec<Value> {
@@ -75,7 +80,8 @@ impl Clef {
 }
 
 fn is_well_formed(request: &Value) -> bool {
-    let is_question = |it: &Value| it["type"] == "noul" && it["instructions"].is_string() && it.as_object().unwrap().len() == 2;
+    let is_question =
+        |it: &Value| it["type"] == "noul" && it["instructions"].is_string() && it.as_object().unwrap().len() == 2;
     request.as_object().is_some_and(|fields| fields.len() == 3 && fields.contains_key("state"))
         && request["model"] == "clef"
         && request["questions"].as_object().is_some_and(|all| !all.is_empty() && all.values().all(is_question))
@@ -85,7 +91,8 @@ impl Reply {
     fn to(&self, request: &Value) -> (u16, String) {
         let result = |yes: &str, tokens: usize| {
             let names = request["questions"].as_object().unwrap().keys();
-            let answers = names.map(|name| (name, json!({"type": "noul", "noul": if name == yes { 0.9123 } else { 0.02 }})));
+            let answers =
+                names.map(|name| (name, json!({"type": "noul", "noul": if name == yes { 0.9123 } else { 0.02 }})));
             json!({"model": "clef", "answers": Value::from_iter(answers), "usage": {"input_tokens": tokens, "output_tokens": 0}})
         };
         let wrapped = |result| json!({"result": result, "success": true, "errors": [], "messages": []}).to_string();
@@ -94,7 +101,9 @@ impl Reply {
             Self::Yes(question) => (200, wrapped(result(question, tokens))),
             Self::Bare(question) => (200, result(question, tokens).to_string()),
             Self::Cut => (200, wrapped(result("instructions", 3))),
-            Self::Error(status, code) => (status, json!({"success": false, "errors": [{"code": code, "message": "No"}]}).to_string()),
+            Self::Error(status, code) => {
+                (status, json!({"success": false, "errors": [{"code": code, "message": "No"}]}).to_string())
+            }
             Self::Raw(text) => (200, text.to_owned()),
             Self::Silence => unreachable!("it is never sent"),
         }
@@ -119,11 +128,15 @@ fn skipped(world: &World) -> String {
 
 #[test]
 fn the_model_blocks_warns_or_passes() {
-    let replies = [Reply::Yes("instructions"), Reply::Yes("person"), Reply::Bare("split"), Reply::Yes(""), Reply::Yes("split")];
+    let replies =
+        [Reply::Yes("instructions"), Reply::Yes("person"), Reply::Bare("split"), Reply::Yes(""), Reply::Yes("split")];
     let (mut world, clef) = asking(&replies, "");
     for expected in [&["block instructions"][..], &["warn person"], &["warn split"], &[]] {
         let replayed = replay(&world).remove(0);
-        assert_eq!((fired(&replayed), &replayed["skipped"]), (expected.iter().map(|&it| it.into()).collect(), &Value::Null));
+        assert_eq!(
+            (fired(&replayed), &replayed["skipped"]),
+            (expected.iter().map(|&it| it.into()).collect(), &Value::Null)
+        );
     }
     clef.serve(&mut world, "[brief.questions.split]\nthreshold = 0.95\n");
     assert_eq!(fired(&replay(&world)[0]), [""; 0]);
@@ -136,7 +149,11 @@ fn the_model_gets_the_title_and_body_without_secrets() {
     let (mut world, clef) = (World::new(), Clef::start(vec![Reply::Yes("")]));
     clef.serve(&mut world, "");
     world.write(".env", "VENDOR=purple-otter-42\n");
-    record(&world, spec("past", "delegate"), [brief("Log in with purple-otter-42\nat db://ann:swordfish@host", &["src/"])]);
+    record(
+        &world,
+        spec("past", "delegate"),
+        [brief("Log in with purple-otter-42\nat db://ann:swordfish@host", &["src/"])],
+    );
     replay(&world);
     let body = "Goal: Log in with [redacted]\nat db://ann:[redacted]@host\n\nMay change: `src/`";
     assert_eq!(clef.requests()[0]["state"], json!({"title": "Log in with [redacted]", "body": body}));

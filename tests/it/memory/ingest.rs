@@ -13,7 +13,11 @@ fn logs_become_markdown_that_git_grep_searches_with_no_config_at_all() {
     fs::remove_file(world.home.join(".gitconfig")).unwrap();
     let image = json!({"type": "image", "source": {"type": "base64", "data": "PIXELS"}});
     let result = |text: &str| json!([{"type": "tool_result", "content": [{"type": "text", "text": text}, image]}]);
-    let contents = [json!("장바구니 합계를 고쳐 줘 data:image/png;base64,PIXELS"), result("2 failed"), result(&"HUGE".repeat(1000))];
+    let contents = [
+        json!("장바구니 합계를 고쳐 줘 data:image/png;base64,PIXELS"),
+        result("2 failed"),
+        result(&"HUGE".repeat(1000)),
+    ];
     claude_log(&world, "a", &world.repo, contents);
     let command = json!({"type": "CommandExecution", "command": ["sh", "-c", "npm test"], "aggregated_output": "ok"});
     let said = json!({"type": "AgentMessage", "content": [{"type": "Text", "text": "Rounding is Banker's."}]});
@@ -62,7 +66,8 @@ fn other_repositories_are_never_read_in() {
 #[test]
 fn only_what_is_new_is_read_and_only_the_last_part_is_written() {
     let world = World::new();
-    let log = claude_log(&world, "long", &world.repo, (0..40).map(|n| json!(format!("note-{n}. {}", "word ".repeat(2000)))));
+    let log =
+        claude_log(&world, "long", &world.repo, (0..40).map(|n| json!(format!("note-{n}. {}", "word ".repeat(2000)))));
     world.ok(&["memory", "ingest"]);
     let (first, last) = (found(&world, "note-0.").remove(0), found(&world, "note-39.").remove(0));
     assert_eq!(last, format!("{first}.part2"));
@@ -74,11 +79,17 @@ fn only_what_is_new_is_read_and_only_the_last_part_is_written() {
     let line = json!({"type": "user", "message": {"content": "caught mid-write"}}).to_string();
     fs::write(&log, fs::read_to_string(&log).unwrap() + "{\"type\":\"novel\"}\n" + &line[..20]).unwrap();
     assert_eq!(world.json(&["memory", "ingest", "--json"])["skipped_lines"], 2);
-    append(log, [&line[20..]]);
+    append(log.clone(), [&line[20..]]);
     world.ok(&["memory", "ingest"]);
     assert_eq!(found(&world, "mid-write"), [last.as_str()]);
     assert_eq!(world.ok(&["memory", "read", &last]).matches("note-39.").count(), 1);
     assert_eq!(file(), written);
+
+    fs::remove_file(&log).unwrap();
+    world.ok(&["memory", "ingest"]);
+    assert_eq!(found(&world, "note-").len(), 2, "an entry outlives its log");
+    remember(&world, "long", "rewritten");
+    assert_eq!((found(&world, "note-").len(), found(&world, "rewritten")), (0, vec![first]));
 }
 
 #[test]
@@ -86,7 +97,11 @@ fn a_search_ranks_forgives_and_keeps_text_as_text() {
     let world = World::new();
     assert_eq!(found(&world, "anything"), [""; 0]);
     remember(&world, "apart", "retry\n\nand much later, a budget");
-    remember(&world, "phrase", "the Retry Budget is 3 \u{1b}]0;x\u{7} a.*b (-x) \u{1112}\u{1161}\u{11ab}\u{1100}\u{1173}\u{11af} École");
+    remember(
+        &world,
+        "phrase",
+        "the Retry Budget is 3 \u{1b}]0;x\u{7} a.*b (-x) \u{1112}\u{1161}\u{11ab}\u{1100}\u{1173}\u{11af} École",
+    );
     remember(&world, "half", "retry alone");
     let hits = world.json(&["memory", "search", "retry budget", "--json"]);
     assert_eq!(hits.as_array().unwrap().len(), 2);
@@ -103,7 +118,8 @@ fn a_search_ranks_forgives_and_keeps_text_as_text() {
 fn the_users_git_settings_do_not_reach_the_store() {
     let world = World::new();
     world.write_executable("hooks/pre-commit", "#!/bin/sh\nexit 1\n");
-    let settings = format!("[commit]\ngpgsign = true\n[core]\nautocrlf = true\nhooksPath = {}/hooks\n", world.repo.display());
+    let settings =
+        format!("[commit]\ngpgsign = true\n[core]\nautocrlf = true\nhooksPath = {}/hooks\n", world.repo.display());
     put(&world.home.join(".gitconfig"), settings);
     put(&world.home.join(".config/git/ignore"), "*.md\n");
     remember(&world, "a", "still committed");

@@ -24,7 +24,8 @@ fn claude_log(world: &World, name: &str, cwd: &Path, contents: impl IntoIterator
 
 fn codex_log(world: &World, name: &str, cwd: &Path, items: impl IntoIterator<Item = Value>) -> PathBuf {
     let meta = json!({"type": "session_meta", "timestamp": TIME, "payload": {"cwd": cwd}});
-    let line = |item| json!({"type": "event_msg", "timestamp": TIME, "payload": {"type": "item_completed", "item": item}});
+    let line =
+        |item| json!({"type": "event_msg", "timestamp": TIME, "payload": {"type": "item_completed", "item": item}});
     let lines = [meta].into_iter().chain(items.into_iter().map(line));
     append(world.home.join(format!(".codex/sessions/2026/03/04/rollout-{name}.jsonl")), lines)
 }

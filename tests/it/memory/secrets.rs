@@ -106,9 +106,19 @@ fn no_planted_secret_is_in_any_git_object() {
     for (index, (text, _)) in planted.iter().enumerate() {
         // At the start it is in the title, and further on it lies where the title is cut.
         let late = format!("kind-{index} in production {} {text}", "-".repeat(28));
-        claude_log(&world, &format!("{index}"), &world.repo, [json!(late), json!([{"type": "tool_result", "content": text}])]);
+        claude_log(
+            &world,
+            &format!("{index}"),
+            &world.repo,
+            [json!(late), json!([{"type": "tool_result", "content": text}])],
+        );
         let ran = json!({"type": "CommandExecution", "command": [text], "aggregated_output": text});
-        codex_log(&world, &format!("{index}"), &world.repo, [ran, json!({"type": "AgentMessage", "content": [{"type": "Text", "text": text}]})]);
+        codex_log(
+            &world,
+            &format!("{index}"),
+            &world.repo,
+            [ran, json!({"type": "AgentMessage", "content": [{"type": "Text", "text": text}]})],
+        );
         let task = tenon::engine::Spec { goal: late, ..spec(&format!("task-{index}"), "solo") };
         let handoff = json!({"verdict": "blocked", "summary": text, "artifact": text, "findings": [{"title": text}]});
         Past::new(&world, task, DAY).launch_saying(BUILD, "codex", 1, tokens(1), handoff);
@@ -116,9 +126,13 @@ fn no_planted_secret_is_in_any_git_object() {
     let ingested = world.json(&["memory", "ingest", "--json"]);
     assert_eq!((&ingested["sessions"], &ingested["tasks"]), (&json!(2 * KINDS.len()), &json!(KINDS.len())));
 
-    let stored = objects(&world, &store(&world)) + &std::fs::read_to_string(store(&world) + "/.git/tenon-ledger.json").unwrap();
-    let leaks = |parts: &[String]| parts.iter().any(|part| stored.contains(&part[..9]) || stored.contains(&part[part.len() - 9..]));
-    let leaked: Vec<_> = KINDS.iter().zip(&planted).filter(|(_, (_, parts))| leaks(parts)).map(|(kind, _)| kind).collect();
+    let stored =
+        objects(&world, &store(&world)) + &std::fs::read_to_string(store(&world) + "/.git/tenon-ledger.json").unwrap();
+    let leaks = |parts: &[String]| {
+        parts.iter().any(|part| stored.contains(&part[..9]) || stored.contains(&part[part.len() - 9..]))
+    };
+    let leaked: Vec<_> =
+        KINDS.iter().zip(&planted).filter(|(_, (_, parts))| leaks(parts)).map(|(kind, _)| kind).collect();
     assert!(leaked.is_empty(), "{leaked:#?}");
     assert_eq!(found(&world, "kind-65 in production").len(), 2, "the text around a secret stays");
 }

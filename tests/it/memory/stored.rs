@@ -13,7 +13,9 @@ fn with_old_store() -> World {
     let root = store(&world);
     world.git(&["init", "-q", "-b", "tenon-memory", &root]);
     let history = fs::File::open(format!("{FIXTURE}/history.fast-export")).unwrap();
-    assert!(world.command("git").args(["-C", &root, "fast-import", "--quiet"]).stdin(history).status().unwrap().success());
+    assert!(
+        world.command("git").args(["-C", &root, "fast-import", "--quiet"]).stdin(history).status().unwrap().success()
+    );
     world.git(&["-C", &root, "reset", "-q", "--hard"]);
     fs::copy(format!("{FIXTURE}/tenon-ledger.json"), format!("{root}/.git/tenon-ledger.json")).unwrap();
     world

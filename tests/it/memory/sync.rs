@@ -48,7 +48,9 @@ fn nothing_leaves_until_the_user_has_seen_it_and_agreed() {
     assert!(unasked.code == 1 && unasked.stdout.contains("Plans for the launch") && unasked.stderr.contains("--yes"));
     assert!(world.ok(&["memory", "sync", &remote, "--dry-run", "--patch"]).contains("\n+are private\n"));
     assert_eq!(objects(&world, &remote), "");
-    assert!(world.refused(&["memory", "sync", "--yes", "--", "--upload-pack=touch ran"]).contains("cannot read the remote"));
+    assert!(
+        world.refused(&["memory", "sync", "--yes", "--", "--upload-pack=touch ran"]).contains("cannot read the remote")
+    );
     assert!(fs::metadata(store(&world) + "/ran").is_err());
     world.ok(&["memory", "sync", &remote, "--yes"]);
     assert!(objects(&world, &remote).contains("are private"));

@@ -25,7 +25,11 @@ back = "build"
 fn landed_task(user_config: &str) -> World {
     let world = World::new();
     world.user_config("none", user_config);
-    world.role("architect", "", r#"call handoff '{"verdict":"pass","summary":"planned","artifact":"Keep cents as integers"}'"#);
+    world.role(
+        "architect",
+        "",
+        r#"call handoff '{"verdict":"pass","summary":"planned","artifact":"Keep cents as integers"}'"#,
+    );
     let builder = "if [ $N = 1 ]; then echo float >>cart.txt; pass 'Used floats'; else printf 'old\\ncents\\n' >cart.txt; pass; fi";
     world.role("builder", "writes: [\"**\"]", builder);
     world.role("critic", "", "changes 'Add currencies'");
@@ -67,7 +71,11 @@ fn why_leads_from_a_line_to_its_task_even_with_memory_off() {
     world.commit_all();
     world.write("src/장바구니 1.txt", "unsaved\nold\ncents.\n");
     explains(&world.ok(&["why", "src/장바구니 1.txt"]));
-    let below = world.command(crate::support::TENON).current_dir(world.repo.join("src")).args(["why", "장바구니 1.txt:3"]).output();
+    let below = world
+        .command(crate::support::TENON)
+        .current_dir(world.repo.join("src"))
+        .args(["why", "장바구니 1.txt:3"])
+        .output();
     explains(&String::from_utf8(below.unwrap().stdout).unwrap());
     for (place, reason) in [
         ("src/장바구니 1.txt:1", "not committed yet"),
@@ -106,10 +114,14 @@ fn only_a_role_that_sees_memory_gets_it() {
     );
     world.role("planner", "", &script);
     world.role("critic", "", &script);
-    world.project("", "[[step]]\nid = 'plan'\nrole = 'planner'\nsees = ['memory']\n[[step]]\nid = 'review'\nrole = 'critic'\n");
+    world.project(
+        "",
+        "[[step]]\nid = 'plan'\nrole = 'planner'\nsees = ['memory']\n[[step]]\nid = 'review'\nrole = 'critic'\n",
+    );
     world.start("cart");
     world.wait_for("cart", "done");
-    let planner: Vec<Value> = world.evidence("planner").lines().take(2).map(|it| serde_json::from_str(it).unwrap()).collect();
+    let planner: Vec<Value> =
+        world.evidence("planner").lines().take(2).map(|it| serde_json::from_str(it).unwrap()).collect();
     assert_eq!(planner[0]["results"][0]["id"], id);
     assert!(planner[1]["text"].as_str().unwrap().contains("Never cache the total"));
     let critic = world.evidence("critic");
@@ -124,7 +136,8 @@ fn the_users_own_agent_pages_through_memory_over_mcp() {
     let world = World::new();
     let lines: Vec<String> = (0..1500).map(|n| format!("line-{n} of a very long explanation")).collect();
     remember(&world, "a", &lines.join("\n"));
-    let mut server = world.command(crate::support::TENON).arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut server =
+        world.command(crate::support::TENON).arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let (mut input, mut output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
     let mut ask = |method: &str, params: Value| {
         writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})).unwrap();
@@ -134,7 +147,10 @@ fn the_users_own_agent_pages_through_memory_over_mcp() {
         }
         answer["result"].clone()
     };
-    ask("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}));
+    ask(
+        "initialize",
+        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}),
+    );
     let tools = ask("tools/list", json!({}));
     let names: Vec<&Value> = tools["tools"].as_array().unwrap().iter().map(|tool| &tool["name"]).collect();
     assert_eq!(names, ["memory_search", "memory_read"]);

@@ -36,7 +36,8 @@ pub fn spec(id: &str, flow: &str) -> Spec {
         (name.to_owned(), Role { name: name.into(), writes, ..Role::default() })
     };
     let steps = STEPS.map(step).into();
-    let flow = Flow { name: flow.into(), lead: None, ceiling: 5, max_rounds: 3, max_launches: 40, review_only: false, steps };
+    let flow =
+        Flow { name: flow.into(), lead: None, ceiling: 5, max_rounds: 3, max_launches: 40, review_only: false, steps };
     let plan = Plan { flow, roles: STEPS.map(role).into(), gates: BTreeMap::new(), setup: None, child: None };
     let origin = tenon::engine::Origin::default();
     serde_json::from_value(json!({"id": id, "goal": "Do the work", "plan": plan, "origin": origin})).unwrap()
@@ -74,7 +75,17 @@ impl Past {
     pub fn start(mut self, step: usize, profile: &str) -> Self {
         self.launches += 1;
         let (number, role, agent, none) = (self.launches, STEPS[step].to_owned(), profile.into(), String::new);
-        let order = Order { number, role, step, duty: Duty::Step, attempt: 1, agent, vendor: none(), sandbox: none(), tree: none() };
+        let order = Order {
+            number,
+            role,
+            step,
+            duty: Duty::Step,
+            attempt: 1,
+            agent,
+            vendor: none(),
+            sandbox: none(),
+            tree: none(),
+        };
         self.then(Event::Launched(order))
     }
 

@@ -19,7 +19,11 @@ back = "build"
 #[test]
 fn a_task_is_one_page_and_one_row() {
     let world = World::new();
-    world.role("explorer", "", r###"call handoff '{"verdict":"pass","summary":"three places","artifact":"## Goal\n\u001b[2J"}'"###);
+    world.role(
+        "explorer",
+        "",
+        r###"call handoff '{"verdict":"pass","summary":"three places","artifact":"## Goal\n\u001b[2J"}'"###,
+    );
     world.role("builder", "writes: [\"**\"]", "echo $N >cart.txt; pass \"attempt $N\"");
     world.role("critic", "", "if [ $N = 1 ]; then changes 'Total is off'; else pass fine; fi");
     world.project("[gates.test]\nrun = 'true'\n", RELAY);
@@ -62,7 +66,8 @@ fn rivals_stand_side_by_side() {
 
     let table = world.ok(&["compare", ids[0]]);
     let rows: Vec<String> = table.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
-    for row in ["agent brief wordy", "gates test green test green", "files 1, +1 -0 2, +4 -0", "tokens unknown unknown"] {
+    for row in ["agent brief wordy", "gates test green test green", "files 1, +1 -0 2, +4 -0", "tokens unknown unknown"]
+    {
         assert!(rows.iter().any(|it| it == row), "no {row:?} in {table}");
     }
     assert_eq!(world.json(&["compare", ids[1], "--json"])[0]["summary"], "two files");
