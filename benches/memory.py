@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times `tenon memory` on made-up Claude Code and Codex logs, beside `git grep`.
 
-    benches/memory.py [--megabytes 1000] [--tenon target/release/tenon]
+usage: benches/memory.py [TENON] [--megabytes N]
 
 Half of the bytes are one log, and the rest are logs of 2 MB. About a third is conversation and small
 tool output, which memory keeps. Everything is written to a temporary folder and removed afterwards.
@@ -78,7 +78,7 @@ def write_logs(home: Path, repo: Path, megabytes: int) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=int, default=1000)
-    parser.add_argument("--tenon", type=Path, default=Path(__file__).parent.parent / "target/release/tenon")
+    parser.add_argument("tenon", nargs="?", type=Path, default=Path("target/release/tenon"))
     args = parser.parse_args()
     tenon = str(args.tenon.resolve())
     with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
