@@ -115,7 +115,7 @@ def main() -> None:
 
         print("search, median of 9 | tenon | git grep -F | git grep -Fi | git grep -Fil")
         for query in (NEEDLE, "장바구니", "token error"):
-            commands = [(tenon, "memory", "search", query)]
+            commands: list[tuple[str, ...]] = [(tenon, "memory", "search", query)]
             commands += [("git", "-C", store, "grep", flags, query) for flags in ("-F", "-Fi", "-Fil")]
             rounds = [[seconds(*command) for command in commands] for _ in range(9)]
             print(" | ".join([query, *(f"{statistics.median(times) * 1000:.0f} ms" for times in zip(*rounds))]))

@@ -1,12 +1,13 @@
 //! The decision model's client, against a loopback server that follows the documented API.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::Read;
 use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
 use super::{brief, fired, record, replay};
+use crate::agents::model::http;
 use crate::reports::past::spec;
 use crate::support::World;
 
@@ -39,27 +40,24 @@ impl Clef {
         let requests = clef.requests.clone();
         std::thread::spawn(move || {
             for reply in replies {
-                let mut stream = BufReader::new(listener.accept().unwrap().0);
-                let head: Vec<String> =
-                    stream.by_ref().lines().map_while(Result::ok).take_while(|it| !it.is_empty()).collect();
-                let header =
-                    |name: &str| head.iter().find(|it| it.to_lowercase().starts_with(name)).map(|it| &it[name.len()..]);
-                let mut body = vec![0; header("content-length: ").map_or(0, |length| length.parse().unwrap())];
-                _ = stream.read_exact(&mut body);
-                let request: Value = serde_json::from_slice(&body).unwrap_or_default();
+                let mut stream = listener.accept().unwrap().0;
+                let Some(raw) = http::read(&mut stream) else { continue };
+                let request: Value = serde_json::from_str(&raw.body).unwrap_or_default();
                 requests.lock().unwrap().push(request.clone());
                 let reply = match reply {
                     Reply::Silence => {
-                        _ = stream.read_to_end(&mut body);
+                        _ = stream.read(&mut [0]);
                         continue;
                     }
-                    _ if header("authorization: ") != Some(&format!("Bearer {TOKEN}")) => Reply::Error(401, 10000),
-                    _ if head[0] != format!("POST {PATH} HTTP/1.1") => Reply::Error(400, 7000),
+                    _ if raw.headers.get("authorization") != Some(&format!("Bearer {TOKEN}")) => {
+                        Reply::Error(401, 10000)
+                    }
+                    _ if raw.path != PATH => Reply::Error(400, 7000),
                     _ if !is_well_formed(&request) => Reply::Error(400, 5006),
                     reply => reply,
                 };
                 let (status, text) = reply.to(&request);
-                _ = write!(stream.get_mut(), "HTTP/1.1 {status} X\r\ncontent-length: {}\r\n\r\n{text}", text.len());
+                http::send(stream, status, "application/json", &[], &text);
             }
         });
         clef
@@ -194,11 +192,10 @@ fn a_spent_quota_is_not_tried_again_that_day() {
 
 #[test]
 fn a_slow_or_unreachable_model_skips_the_check() {
-    let (world, clef) = asking(&[Reply::Silence], "timeout = '1s'");
+    let (mut world, clef) = asking(&[Reply::Silence], "timeout = '1s'");
     assert_eq!(skipped(&world), "no answer within 1s");
-    let (mut world, _) = asking(&[], "");
-    let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    Clef { url: format!("http://{closed}/"), ..clef }.serve(&mut world, "");
+    // Its replies are used up, so it has stopped listening.
+    clef.serve(&mut world, "");
     assert!(skipped(&world).contains("unreachable"));
 }
 

@@ -146,3 +146,14 @@ fn mangled_logs_lose_only_their_mangled_lines() {
     assert!(world.json(&["memory", "ingest", "--json"])["skipped_lines"].as_u64().unwrap() > 1000);
     assert_eq!(found(&world, "the last word").len(), 1);
 }
+
+#[test]
+fn a_progress_bar_shows_on_a_terminal_and_not_in_a_pipe() {
+    let world = World::new();
+    claude_log(&world, "a", &world.repo, [json!("first")]);
+    assert_eq!(world.run(&["memory", "ingest"]).stderr, "");
+    claude_log(&world, "a", &world.repo, [json!("second")]);
+    let terminal = world.terminal(&["memory", "ingest"], 200, 24);
+    terminal.wait_for("sessions 1");
+    assert!(terminal.raw().contains('░'), "{}", terminal.raw());
+}

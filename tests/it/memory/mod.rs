@@ -1,6 +1,7 @@
 //! Team memory.
 
 mod ingest;
+mod real_clis;
 mod secrets;
 mod stored;
 mod sync;

@@ -117,3 +117,19 @@ fn a_remote_cannot_link_to_local_files_or_pass_off_another_format() {
     publish();
     assert!(world.refused(&["memory", "sync"]).contains("upgrade Tenon"));
 }
+
+#[test]
+fn on_a_terminal_the_user_is_asked() {
+    let world = World::new();
+    let remote = remote(&world);
+    remember(&world, "a", "Plans for the launch");
+    for (answer, code) in [("\r", 1), ("y\r", 0)] {
+        assert_eq!(objects(&world, &remote), "");
+        let mut terminal = world.terminal(&["memory", "sync", &remote], 200, 24);
+        terminal.wait_for("Plans for the launch");
+        terminal.wait_for("[y/N]");
+        terminal.send(answer);
+        assert_eq!(terminal.exit_code(), code);
+    }
+    assert!(objects(&world, &remote).contains("Plans for the launch"));
+}
