@@ -8,7 +8,7 @@ use crate::support::World;
 
 /// `<A20>` stands for 20 random letters and digits, `<U20>` for capitals and `<H20>` for hexadecimal digits.
 /// A `~` keeps a prefix apart here, and is dropped.
-const KINDS: [&str; 66] = [
+const KINDS: [&str; 70] = [
     "sk~-ant-api03-<A90>",
     "sk~-proj-<A48>",
     "hf~_<A34>",
@@ -67,6 +67,10 @@ const KINDS: [&str; 66] = [
     "Cookie: theme=dark; session=<A32>",
     "curl -s -u admin:<A12> localhost",
     "mysql -u root -p<A12> shop",
+    "  password: <A10> <A10> <A10>\n",
+    "MAPS_KEY=<A20> PASS=<A12> TOKEN_FOR_CI=<A20>",
+    "s3://id:a<A20>/<A20>@bucket",
+    r"escaped\nsk~-ant-api03-<A40>%3Dnpm~_<A36>",
     "login --password <A12>",
     "machine forge.invalid login ann password <A14>",
     "<password><A12></password>",

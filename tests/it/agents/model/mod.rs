@@ -186,7 +186,7 @@ impl State {
 }
 
 /// Tenon's first message names the role.
-fn mark(role: &str) -> String {
+pub fn mark(role: &str) -> String {
     format!("as the {role}, as your instructions")
 }
 
