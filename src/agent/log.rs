@@ -104,15 +104,19 @@ pub fn of_launch(places: &Places, task: &str, launch: u32) -> Vec<(Cli, PathBuf)
 /// The logs of the user's own sessions, in all projects.
 pub fn of_user(places: &Places, env: &Env) -> Vec<(Cli, PathBuf)> {
     let user = User { home: &places.home, env };
-    Cli::ALL
-        .into_iter()
-        .flat_map(|cli| within(cli, &cli.adapter().own_folder(user)).map(move |log| (cli, log)))
-        .collect()
+    // The user may keep their logs on another disk, behind a link.
+    let folder = |cli: Cli| cli.adapter().own_folder(user).join(cli.adapter().log_folder()).canonicalize().ok();
+    let logs = |cli| Some(below(cli, folder(cli)?).map(move |log| (cli, log)));
+    Cli::ALL.into_iter().filter_map(logs).flatten().collect()
 }
 
 /// The logs in one of a CLI's state folders. A role can write there, so links are not followed.
 pub(super) fn within(cli: Cli, state: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let found = WalkDir::new(state.join(cli.adapter().log_folder())).follow_root_links(false).sort_by_file_name();
+    below(cli, state.join(cli.adapter().log_folder()))
+}
+
+fn below(cli: Cli, folder: PathBuf) -> impl Iterator<Item = PathBuf> {
+    let found = WalkDir::new(folder).follow_root_links(false).sort_by_file_name();
     let files = found.into_iter().flatten().filter(|entry| entry.file_type().is_file());
     files.map(walkdir::DirEntry::into_path).filter(move |path| cli.adapter().is_log(path))
 }

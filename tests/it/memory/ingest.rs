@@ -19,6 +19,8 @@ fn logs_become_markdown_that_git_grep_searches_with_no_config_at_all() {
         result(&"HUGE".repeat(1000)),
     ];
     claude_log(&world, "a", &world.repo, contents);
+    fs::rename(world.home.join(".claude/projects"), world.root.join("elsewhere")).unwrap();
+    std::os::unix::fs::symlink(world.root.join("elsewhere"), world.home.join(".claude/projects")).unwrap();
     let command = json!({"type": "CommandExecution", "command": ["sh", "-c", "npm test"], "aggregated_output": "ok"});
     let said = json!({"type": "AgentMessage", "content": [{"type": "Text", "text": "Rounding is Banker's."}]});
     codex_log(&world, "b", &world.repo, [command, said]);
