@@ -193,6 +193,8 @@ impl Store {
             None => entry::whole(&entry::find(&self.root, wanted)?.0).to_owned(),
         };
         self.ledger.forgotten.insert(id.clone());
+        // A cursor holds its session's title.
+        self.ledger.sources.retain(|_, source| source.cursor.as_ref().is_none_or(|cursor| cursor.id() != id));
         self.save()?;
         self.remove_forgotten()?;
         self.commit("Forget an entry")?;

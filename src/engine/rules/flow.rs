@@ -69,7 +69,10 @@ impl Rules<'_> {
     /// The step's work stands, once the user has confirmed it where the flow asks for that.
     pub(super) fn confirm_or_pass(&mut self) {
         if self.task.step().confirm && !self.did_it_itself() {
-            let why = format!("confirm the handoff of `{}`", self.task.step().id);
+            let launches = self.task.steps[self.task.cursor].handoffs.iter().filter_map(|&it| self.task.launch(it));
+            let warnings = launches.flat_map(|launch| &launch.brief_checks).flat_map(|check| &check.warnings);
+            let warnings: String = warnings.map(|warning| format!(". Warning: {warning}")).collect();
+            let why = format!("confirm the handoff of `{}`{warnings}", self.task.step().id);
             self.wait(Waiting::Confirm, why, None, Some(Next::Pass));
         } else {
             self.go(Next::Pass);

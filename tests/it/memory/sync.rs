@@ -76,6 +76,7 @@ fn what_is_forgotten_or_found_secret_before_a_sync_never_leaves() {
     assert!(objects(&world, &store(&world)).contains("embarrassing"));
     assert!(world.ok(&["memory", "forget", &id, "--purge"]).contains("in no git object"));
     assert!(!objects(&world, &store(&world)).contains("embarrassing"));
+    assert!(!fs::read_to_string(store(&world) + "/.git/tenon-ledger.json").unwrap().contains("embarrassing"));
     assert_eq!(found(&world, "door").len(), 1);
 }
 
