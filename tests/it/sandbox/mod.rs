@@ -4,6 +4,8 @@ mod doctor;
 mod keeper;
 mod ordinary_work;
 mod registry;
+mod short_cuts;
+mod tasks;
 mod view;
 
 use crate::support::{Ran, World};
