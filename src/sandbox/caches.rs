@@ -30,8 +30,17 @@ const REDIRECTED: [(&str, &str); 11] = [
     ("GOCACHE", "go/build"),
 ];
 
-/// These would send a build's output to a folder of the user's.
-const REMOVED: [&str; 4] = ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "NPM_CONFIG_CACHE", "NPM_CONFIG_USERCONFIG"];
+/// These would lead a tool back to a folder of the user's.
+const REMOVED: [&str; 5] = [
+    "CARGO_TARGET_DIR",
+    "CARGO_BUILD_TARGET_DIR",
+    "CARGO_BUILD_BUILD_DIR",
+    "NPM_CONFIG_CACHE",
+    "NPM_CONFIG_USERCONFIG",
+];
+
+/// Keys of the user's cargo config that would do the same, and the variables that overrule them.
+const CARGO_OUTPUTS: [(&str, &str); 2] = [("target-dir", "CARGO_TARGET_DIR"), ("build-dir", "CARGO_BUILD_BUILD_DIR")];
 
 /// Browsers that test tools have downloaded to `~/.cache`.
 const DOWNLOADS: [&str; 2] = ["ms-playwright", "Cypress"];
@@ -50,6 +59,7 @@ struct UserCaches {
     cargo: PathBuf,
     npm: PathBuf,
     go: PathBuf,
+    go_modules: PathBuf,
     xdg: PathBuf,
 }
 
@@ -67,7 +77,8 @@ impl Caches {
         let user = UserCaches {
             cargo: users(&["CARGO_HOME"], ".cargo"),
             npm: users(&["npm_config_cache", "NPM_CONFIG_CACHE"], ".npm"),
-            go: path_in(env, "GOMODCACHE").unwrap_or_else(|| users(&["GOPATH"], "go").join("pkg/mod")),
+            go: users(&["GOPATH"], "go"),
+            go_modules: path_in(env, "GOMODCACHE").unwrap_or_else(|| users(&["GOPATH"], "go").join("pkg/mod")),
             xdg: users(&["XDG_CACHE_HOME"], ".cache"),
         };
 
@@ -84,6 +95,9 @@ impl Caches {
         let cargo_files = configs.chain(logins).map(str::to_owned).collect();
 
         REMOVED.iter().for_each(|name| _ = env.remove(OsStr::new(name)));
+        let cargo_config = fs::read_to_string(user.cargo.join("config.toml")).unwrap_or_default();
+        let shared = CARGO_OUTPUTS.iter().filter(|(key, _)| cargo_config.contains(key));
+        env.extend(shared.map(|(_, name)| (name.into(), rights.folder.join("target").into())));
         env.extend(REDIRECTED.map(|(name, inner)| (name.into(), folder.join(inner).into())));
         env.insert("npm_config_userconfig".into(), npmrc.into());
         Ok(Self { folder, project: rights.folder.clone(), user, cargo_files })
@@ -107,11 +121,10 @@ impl Caches {
         self.borrow_crates(&lock("Cargo.lock"));
         let (npm, go) = (self.folder.join("npm"), self.folder.join("go/pkg/mod"));
         npm_files(&lock("package-lock.json")).for_each(|file| borrow(&self.user.npm, &npm, &file));
-        go_files(&lock("go.sum")).for_each(|file| borrow(&self.user.go, &go, &file));
-        for tool in DOWNLOADS {
-            let downloads = names_in(&self.user.xdg.join(tool)).filter(|name| !name.starts_with('.'));
-            downloads.for_each(|name| borrow(&self.user.xdg, &self.folder.join("xdg"), &format!("{tool}/{name}")));
-        }
+        go_files(&lock("go.sum")).for_each(|file| borrow(&self.user.go_modules, &go, &file));
+        DOWNLOADS.iter().for_each(|tool| borrow_each(&self.user.xdg.join(tool), &self.folder.join("xdg").join(tool)));
+        // Makefiles look for Go tools there.
+        borrow_each(&self.user.go.join("bin"), &self.folder.join("go/bin"));
     }
 
     fn borrow_crates(&self, lock: &str) {
@@ -131,6 +144,10 @@ impl Caches {
 /// A symbolic link, through which the sandbox refuses to write. A hard link would not be refused.
 fn borrow(theirs: &Path, ours: &Path, file: &str) {
     provide(theirs, ours, file, |from, to| symlink(from, to));
+}
+
+fn borrow_each(theirs: &Path, ours: &Path) {
+    names_in(theirs).filter(|name| !name.starts_with('.')).for_each(|name| borrow(theirs, ours, &name));
 }
 
 fn provide(theirs: &Path, ours: &Path, file: &str, make: impl Fn(&Path, &Path) -> std::io::Result<()>) {

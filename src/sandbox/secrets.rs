@@ -55,6 +55,10 @@ const IN_CONFIG: &[&str] = &[
     "containers/auth.json",
 ];
 
+/// Container daemons whose sockets are not under `/run`.
+const ON_THE_MACHINE: &[&str] =
+    &["/var/lib/incus/unix.socket", "/var/lib/lxd/unix.socket", "/var/snap/lxd/common/lxd/unix.socket"];
+
 /// Variables that lead to a socket or a credential. They are removed, and what they name is hidden.
 const POINTERS: &[&str] = &[
     "SSH_AUTH_SOCK",
@@ -127,6 +131,7 @@ pub fn stores(home: &Path, env: &Env) -> Vec<PathBuf> {
         .chain(cargo.flat_map(|cargo| [cargo.join("credentials"), cargo.join("credentials.toml")]))
         .chain(["NPM_CONFIG_USERCONFIG", "npm_config_userconfig"].iter().filter_map(|name| path_in(env, name)))
         .chain(path_in(env, "TMUX_TMPDIR").map(|it| it.join(format!("tmux-{}", rustix::process::getuid().as_raw()))))
+        .chain(ON_THE_MACHINE.iter().map(PathBuf::from))
         .chain(pointed_at(env))
         .collect()
 }

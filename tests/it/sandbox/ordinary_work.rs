@@ -87,7 +87,7 @@ fn cargo_adds_a_dependency_and_tests() {
     let entry = json!({"name": "answer", "vers": "1.0.0", "deps": [], "cksum": sum, "features": {}, "yanked": false});
     registry.put("an/sw/answer", entry.to_string());
     let config = format!("source.crates-io.replace-with = 'local'\nsource.local.registry = 'sparse+{}/'", registry.url);
-    put(&world.home.join(".cargo/config.toml"), config);
+    put(&world.home.join(".cargo/config.toml"), format!("{config}\nbuild.target-dir = 'shared-target'"));
     world.write("Cargo.toml", manifest("scratch"));
     world.write(".gitignore", "target/\n");
     world.write("src/lib.rs", "#[test] fn it() { assert_eq!(answer::IT, 42) }");

@@ -133,7 +133,10 @@ fn git_reads_work_for_a_scoped_role_and_its_prompt_explains_the_rest() {
         assert!([" M README.md", "1 insertion", "Set up"].iter().all(|part| reads.contains(part)), "{tier}: {reads}");
         assert!(world.evidence("add").contains("index.lock"), "{tier}");
         let prompt = fs::read_to_string(world.out.join("prompt-developer-1")).unwrap();
-        assert!(["Do not commit, stage", "Tenon commits", "!docs/"].iter().all(|part| prompt.contains(part)), "{prompt}");
+        assert!(
+            ["Do not commit, stage", "Tenon commits", "!docs/"].iter().all(|part| prompt.contains(part)),
+            "{prompt}"
+        );
         assert_eq!(world.git(&["rev-parse", "tenon/task"]), world.git(&["rev-parse", "main"]));
     }
 }
@@ -142,7 +145,7 @@ fn git_reads_work_for_a_scoped_role_and_its_prompt_explains_the_rest() {
 fn a_task_runs_as_an_ordinary_user() {
     for tier in SANDBOXES {
         let mut world = world_with(tier, "echo >a; ! touch ~/a && pass");
-        with_gate(&world, "touch built && ! touch ~/a");
+        with_gate(&world, "git status && git log && touch built && ! touch ~/a");
         world.hand_to_ordinary_user();
         world.start("task");
         world.approve("task");
