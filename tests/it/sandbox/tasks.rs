@@ -84,14 +84,14 @@ fn a_role_that_kills_its_keeper_is_still_refused_and_still_ended() {
 
 #[test]
 fn a_tenon_inside_a_gate_has_its_own_server_and_its_own_roles() {
-    for tier in TIERS {
+    for (tier, inner_tier) in [("bubblewrap", "auto"), ("landlock", "auto"), ("bubblewrap", "none"), ("none", "none")] {
         let world = world_with(tier, "echo >a; pass");
-        let inner = world_with("auto", r#"echo >b; ! tenon stop && pass"#);
+        let inner = world_with(inner_tier, "echo >b; ! tenon abort inner && pass");
         let script = format!(
             r#"[ -e a ] || exit 0
             set -e; copy=$(mktemp -d); cp -r {:?} "$copy/w"; cd "$copy/w/repo"
             export HOME="$copy/w/home" XDG_RUNTIME_DIR="$copy/w/run" OUT="$copy/w/out"
-            printf '[sandbox]\nwritable = ["%s"]' "$OUT" >"$HOME/.config/tenon/config.toml"
+            printf '[sandbox]\nmode = "{inner_tier}"\nwritable = ["%s"]' "$OUT" >"$HOME/.config/tenon/config.toml"
             tenon() {{ {TENON:?} "$@"; }}
             tenon new Work --id inner; tenon wait inner
             tenon approve inner --tree "$(tenon status inner --json | sed -n 's/.*"tree": *"\([0-9a-f]*\)".*/\1/p' | head -1)"
