@@ -1,0 +1,154 @@
+//! A line of styled text. All text enters through here, and is made safe to show as it does.
+
+use std::ops::Range;
+
+use ratatui::buffer::CellWidth;
+use unicode_segmentation::UnicodeSegmentation;
+
+use crate::text::visible;
+use crate::ui::theme::Ink;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Line {
+    text: String,
+    /// Later marks are laid over earlier ones.
+    marks: Vec<(Range<usize>, Ink)>,
+}
+
+impl Line {
+    pub fn of(text: impl AsRef<str>, ink: Ink) -> Self {
+        Self::default().and(text, ink)
+    }
+
+    pub fn plain(text: impl AsRef<str>) -> Self {
+        Self::of(text, Ink::Text)
+    }
+
+    pub fn and(mut self, text: impl AsRef<str>, ink: Ink) -> Self {
+        let (start, text) = (self.text.len(), visible(text.as_ref()));
+        if text.contains(['\t', '\n']) {
+            self.text.push_str(&text.replace('\t', "    ").replace('\n', " "));
+        } else {
+            self.text.push_str(&text);
+        }
+        if ink != Ink::Text {
+            self.marks.push((start..self.text.len(), ink));
+        }
+        self
+    }
+
+    pub fn join(mut self, other: Self) -> Self {
+        let shift = self.text.len();
+        self.text.push_str(&other.text);
+        self.marks.extend(other.marks.into_iter().map(|(range, ink)| (range.start + shift..range.end + shift, ink)));
+        self
+    }
+
+    pub fn mark(&mut self, range: Range<usize>, ink: Ink) {
+        self.marks.push((range, ink));
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn width(&self) -> usize {
+        width(&self.text)
+    }
+
+    pub fn inks_at(&self, byte: usize) -> impl Iterator<Item = Ink> {
+        self.marks.iter().filter(move |(range, _)| range.contains(&byte)).map(|(_, ink)| *ink)
+    }
+
+    pub fn slice(&self, part: Range<usize>) -> Self {
+        let inside = |at: usize| at.clamp(part.start, part.end) - part.start;
+        let marks = self.marks.iter().map(|(range, ink)| (inside(range.start)..inside(range.end), *ink));
+        Self { text: self.text[part.clone()].to_owned(), marks: marks.filter(|(range, _)| !range.is_empty()).collect() }
+    }
+
+    /// At most this wide, with a sign where it was cut.
+    pub fn cut(self, most: usize) -> Self {
+        if fitting(&self.text, most) == self.text.len() {
+            return self;
+        }
+        self.slice(0..fitting(&self.text, most.saturating_sub(1))).and(if most > 0 { "…" } else { "" }, Ink::Muted)
+    }
+
+    /// Exactly this wide.
+    pub fn padded(self, cells: usize) -> Self {
+        let line = self.cut(cells);
+        let missing = cells.saturating_sub(line.width());
+        line.and(" ".repeat(missing), Ink::Text)
+    }
+
+    /// Breaks at spaces where it can. Rows after the first are indented by `hang`.
+    pub fn wrap(&self, cells: usize, hang: usize) -> Vec<Self> {
+        let (hang, mut rows, mut start) = (hang.min(cells / 2), Vec::new(), 0);
+        loop {
+            let (indent, rest) = (if start == 0 { 0 } else { hang }, &self.text[start..]);
+            let mut end = next_row(rest, cells - indent);
+            if end < rest.len() && !rest[end..].starts_with(' ') {
+                end = rest[..end].rfind(' ').filter(|&space| space > end / 3).map_or(end, |space| space + 1);
+            }
+            rows.push(Self::plain(" ".repeat(indent)).join(self.slice(start..start + end)));
+            start += end + usize::from(rest[end..].starts_with(' '));
+            if start >= self.text.len() {
+                return rows;
+            }
+        }
+    }
+
+    /// Marks each place that the search finds.
+    pub fn with_matches(mut self, search: Option<&regex::Regex>) -> Self {
+        let found = search.into_iter().flat_map(|search| search.find_iter(&self.text));
+        self.marks.extend(found.map(|it| (it.range(), Ink::Match)));
+        self
+    }
+}
+
+pub fn width(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.graphemes(true).map(|it| usize::from(it.cell_width())).sum() }
+}
+
+/// How many bytes go on one row: what fits, and at least one character.
+pub fn next_row(text: &str, cells: usize) -> usize {
+    match fitting(text, cells) {
+        0 => text.graphemes(true).next().map_or(0, str::len),
+        bytes => bytes,
+    }
+}
+
+/// How many bytes from the start fit in so many cells.
+fn fitting(text: &str, cells: usize) -> usize {
+    if text.as_bytes()[..text.len().min(cells + 1)].is_ascii() {
+        return text.len().min(cells);
+    }
+    let mut used = 0;
+    let over = text.grapheme_indices(true).find(|(_, grapheme)| {
+        used += usize::from(grapheme.cell_width());
+        used > cells
+    });
+    over.map_or(text.len(), |(at, _)| at)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn wrapped(text: &str, cells: usize) -> Vec<String> {
+        Line::plain(text).wrap(cells, 2).iter().map(|row| row.text().trim_end().to_owned()).collect()
+    }
+
+    #[test]
+    fn text_is_measured_in_cells() {
+        assert_eq!(Line::plain("가나다").padded(4).text(), "가… ");
+        assert_eq!(wrapped("가나다라마", 6), ["가나다", "  라마"]);
+        assert_eq!(wrapped("one two three", 8), ["one two", "  three"]);
+        assert_eq!(wrapped("가나", 0), ["가", "나"]);
+    }
+
+    #[test]
+    fn no_control_character_gets_in() {
+        assert_eq!(Line::plain("a\x1b]52;\x07\n\tb").text(), "a<U+001B>]52;<U+0007>     b");
+    }
+}
