@@ -1,6 +1,7 @@
 use anyhow::Result;
-use clap::CommandFactory;
+
+use crate::places::Places;
 
 pub fn run() -> Result<()> {
-    Ok(super::Cli::command().print_help()?)
+    crate::ui::run(Places::here()?)
 }

@@ -111,6 +111,8 @@ actions! {
     Live {
         Zoom "zoom" ["z"] "Zoom the pane",
         History "history" ["b"] "Scroll, search and copy the pane's history",
+        Select "select" ["space"] "In the history, begin or drop a selection",
+        SelectLines "select-lines" ["V"] "In the history, select whole lines",
         Prompt "prompt" ["v"] "Show the pane's prompt, with its size",
         Narrower "narrower" ["<"] "Make the first column narrower",
         Wider "wider" [">"] "Make the first column wider",

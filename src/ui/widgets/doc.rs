@@ -27,6 +27,10 @@ impl Doc {
         self.0.push((line, 2));
     }
 
+    pub fn hanging(&mut self, line: Line, indent: usize) {
+        self.0.push((line, indent));
+    }
+
     pub fn field(&mut self, name: &str, value: Line) {
         self.0.push((Line::of(format!("{name:<8} "), Ink::Muted).join(value), 9));
     }

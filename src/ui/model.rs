@@ -1,0 +1,159 @@
+//! What every screen may read: the tasks, the selected one in full, and the user's settings.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use super::action::Action;
+use super::look::{Display, Look};
+use super::memo::Memo;
+use crate::client::screen::Place;
+use crate::config::UiSettings;
+use crate::engine::{State, Task, Time};
+use crate::journal::Follower;
+use crate::places::Places;
+use crate::protocol::status::Status;
+
+pub struct Model {
+    pub places: Places,
+    pub zone: TimeZone,
+    /// The tier that a new task would get, once it is known.
+    pub sandbox: String,
+    /// The pane that has the keyboard.
+    pub keyboard: Option<String>,
+    /// The panes in view that are scrolled back.
+    pub scrolled: BTreeMap<String, Place>,
+    pub(super) display: Display,
+    pub(super) look: Look,
+    /// Those that need a person, then those at work, then those that have ended.
+    pub(super) statuses: Vec<Status>,
+    /// Of the selected task.
+    pub(super) memo: Memo,
+    /// Rises whenever anything here changes that a view may have copied.
+    pub(super) revision: u64,
+    selected: Option<String>,
+    follower: Option<Follower>,
+}
+
+impl Model {
+    pub fn new(places: Places, settings: UiSettings, display: Display) -> Result<Self> {
+        Ok(Self {
+            look: Look::load(&places, settings, display)?,
+            places,
+            zone: TimeZone::system(),
+            sandbox: String::new(),
+            keyboard: None,
+            scrolled: BTreeMap::new(),
+            display,
+            statuses: Vec::new(),
+            memo: Memo::default(),
+            revision: 1,
+            selected: None,
+            follower: None,
+        })
+    }
+
+    pub fn task(&self) -> Option<&Task> {
+        self.follower.as_ref().map(Follower::task)
+    }
+
+    pub(super) fn selected(&self) -> Option<&str> {
+        self.selected.as_deref()
+    }
+
+    pub(super) fn position(&self) -> Option<usize> {
+        self.statuses.iter().position(|status| Some(status.id.as_str()) == self.selected())
+    }
+
+    pub(super) fn status(&self) -> Option<&Status> {
+        self.statuses.get(self.position()?)
+    }
+
+    pub(super) fn select(&mut self, id: &str) -> Result<()> {
+        (self.selected, self.follower, self.memo) = (Some(id.to_owned()), None, Memo::default());
+        self.follow()?;
+        self.memo = Memo::load(&self.memo_folder())?;
+        Ok(())
+    }
+
+    /// Reads what the selected task's journal has gained.
+    pub(super) fn follow(&mut self) -> Result<()> {
+        self.revision += 1;
+        match (&mut self.follower, &self.selected) {
+            (Some(follower), _) => _ = follower.refresh()?,
+            (None, Some(id)) => self.follower = Some(Follower::open(&self.places.journal(id))?),
+            (None, None) => {}
+        }
+        Ok(())
+    }
+
+    /// Takes in the tasks that changed, and gives what each was before.
+    pub(super) fn merge(&mut self, changed: &[Status]) -> Vec<Option<Status>> {
+        let mut all: BTreeMap<String, Status> = self.statuses.drain(..).map(|it| (it.id.clone(), it)).collect();
+        let before = changed.iter().map(|status| all.insert(status.id.clone(), status.clone())).collect();
+        self.statuses = all.into_values().collect();
+        self.statuses.sort_by_key(|it| (it.state.has_ended(), !needs_person(it), Reverse(it.created)));
+        self.revision += 1;
+        before
+    }
+
+    /// Forgets the tasks whose journals have been removed.
+    pub(super) fn prune(&mut self) {
+        self.statuses.retain(|status| self.places.journal(&status.id).exists());
+        if self.position().is_none() {
+            (self.selected, self.follower) = (None, None);
+        }
+        self.revision += 1;
+    }
+
+    /// Changes the memo as it is on disk, since another client may have changed it too.
+    pub(super) fn remember(&mut self, folder: PathBuf, change: impl FnOnce(&mut Memo)) -> Result<()> {
+        let before = Memo::load(&folder)?;
+        let mut memo = before.clone();
+        change(&mut memo);
+        if folder == self.memo_folder() && memo != self.memo {
+            self.revision += u64::from(memo.drafts == self.memo.drafts || memo.comments != self.memo.comments);
+            self.memo = memo.clone();
+        }
+        if memo == before { Ok(()) } else { memo.save(&folder) }
+    }
+
+    pub(super) fn memo_folder(&self) -> PathBuf {
+        self.selected().map_or_else(|| self.places.state.clone(), |id| self.places.task(id))
+    }
+
+    pub(super) fn restyle(&mut self, settings: UiSettings) -> Result<()> {
+        self.look = Look::load(&self.places, settings, self.display)?;
+        self.revision += 1;
+        Ok(())
+    }
+
+    /// What to press for an action.
+    pub(super) fn key(&self, action: Action) -> String {
+        self.look.keymap.label(action)
+    }
+
+    /// A time of day, in this `strftime` form. Nothing on screen counts up, so an idle screen stays still.
+    pub(super) fn clock(&self, time: Time, form: &str) -> String {
+        let time = Timestamp::from_millisecond(time as i64).unwrap_or_default();
+        time.to_zoned(self.zone.clone()).strftime(form).to_string()
+    }
+}
+
+pub fn needs_person(status: &Status) -> bool {
+    matches!(status.state, State::Waiting | State::Interrupted)
+}
+
+/// Tells a view whether the model has changed since it last asked.
+#[derive(Default)]
+pub struct Seen(u64);
+
+impl Seen {
+    pub fn is_behind(&mut self, model: &Model) -> bool {
+        std::mem::replace(&mut self.0, model.revision) != model.revision
+    }
+}
