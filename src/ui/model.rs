@@ -35,8 +35,7 @@ pub struct Model {
     pub(super) memo: Memo,
     /// Rises whenever anything here changes that a view may have copied.
     pub(super) revision: u64,
-    selected: Option<String>,
-    follower: Option<Follower>,
+    selected: Option<(String, Follower)>,
 }
 
 impl Model {
@@ -53,16 +52,15 @@ impl Model {
             memo: Memo::default(),
             revision: 1,
             selected: None,
-            follower: None,
         })
     }
 
     pub fn task(&self) -> Option<&Task> {
-        self.follower.as_ref().map(Follower::task)
+        self.selected.as_ref()?.1.task()
     }
 
     pub(super) fn selected(&self) -> Option<&str> {
-        self.selected.as_deref()
+        self.selected.as_ref().map(|(id, _)| id.as_str())
     }
 
     pub(super) fn position(&self) -> Option<usize> {
@@ -74,7 +72,7 @@ impl Model {
     }
 
     pub(super) fn select(&mut self, id: &str) -> Result<()> {
-        (self.selected, self.follower, self.memo) = (Some(id.to_owned()), None, Memo::default());
+        (self.selected, self.memo) = (Some((id.to_owned(), Follower::new(&self.places.journal(id)))), Memo::default());
         self.follow()?;
         self.memo = Memo::load(&self.memo_folder())?;
         Ok(())
@@ -83,12 +81,7 @@ impl Model {
     /// Reads what the selected task's journal has gained.
     pub(super) fn follow(&mut self) -> Result<()> {
         self.revision += 1;
-        match (&mut self.follower, &self.selected) {
-            (Some(follower), _) => _ = follower.refresh()?,
-            (None, Some(id)) => self.follower = Some(Follower::open(&self.places.journal(id))?),
-            (None, None) => {}
-        }
-        Ok(())
+        self.selected.as_mut().map_or(Ok(()), |(_, follower)| follower.catch_up())
     }
 
     /// Takes in the tasks that changed, and gives what each was before.
@@ -104,9 +97,7 @@ impl Model {
     /// Forgets the tasks whose journals have been removed.
     pub(super) fn prune(&mut self) {
         self.statuses.retain(|status| self.places.journal(&status.id).exists());
-        if self.position().is_none() {
-            (self.selected, self.follower) = (None, None);
-        }
+        self.selected.take_if(|(id, _)| !self.places.journal(id).exists());
         self.revision += 1;
     }
 

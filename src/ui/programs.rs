@@ -62,7 +62,7 @@ pub fn tenon(args: &[&str]) -> Deed {
     let args: Vec<String> = args.iter().map(|&arg| arg.to_owned()).collect();
     let title = format!("tenon {}", shell_words::join(&args));
     Deed::new(format!("Running {title}"), move |places| {
-        let output = own_process(places)?.args(&args).stdin(Stdio::null()).output()?;
+        let output = own_process(places).args(&args).stdin(Stdio::null()).output()?;
         let page = String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).trim_end().to_owned();
         match (page.contains('\n'), output.status.success()) {
             (true, _) => Ok(Done { page: Some(page), ..Done::saying(title) }),
@@ -75,7 +75,7 @@ pub fn tenon(args: &[&str]) -> Deed {
 /// Runs a `tenon` command on the terminal, where it can ask questions and show progress.
 pub fn tenon_on_terminal(args: Vec<String>) -> Deed {
     let run = move |places: &Places| {
-        own_process(places)?.args(args).status()?;
+        own_process(places).args(args).status()?;
         write!(io::stderr(), "\nPress Enter to go back to Tenon. ")?;
         io::stdin().read_line(&mut String::new())?;
         Ok(Done::default())
@@ -107,10 +107,10 @@ pub fn save(path: &str, make: impl FnOnce(&Places) -> Result<Vec<u8>> + Send + '
     })
 }
 
-fn own_process(places: &Places) -> Result<Process> {
-    let mut process = Process::new(crate::process::own_exe()?);
+fn own_process(places: &Places) -> Process {
+    let mut process = Process::new(crate::process::own_exe());
     places.repo.iter().for_each(|repo| _ = process.current_dir(&repo.root));
-    Ok(process)
+    process
 }
 
 /// Gives the user the terminal in the worktree. At sign-off, what they changed there is then taken in and gated.

@@ -22,8 +22,6 @@ pub struct UiSettings {
     pub kitty_keyboard: bool,
     /// Tell the terminal when a task needs you, fails or is done.
     pub notify: bool,
-    /// Run by `sh -c` for each such notice while nobody is attached, with `$TENON_TASK` and `$TENON_MESSAGE` set.
-    pub notify_command: Option<String>,
     /// Takes copied text on its input. Absent, or over ssh, the text goes to the terminal by OSC 52.
     pub copy_command: Option<String>,
     /// Absent: `$VISUAL`, then `$EDITOR`, then `vi`. `{file}` and `{line}` are filled in.
@@ -62,7 +60,6 @@ impl Default for UiSettings {
             mouse: true,
             kitty_keyboard: true,
             notify: true,
-            notify_command: None,
             copy_command: None,
             editor: None,
             diff_viewer: "LESS=R git diff \"$1\" \"$2\"".into(),

@@ -103,10 +103,12 @@ impl App {
     pub(super) fn act(&mut self, action: Action) {
         self.arrange();
         let view = &self.top().view;
-        let is_own = view.offers(&self.model).iter().any(|(own, _)| *own == action);
-        if !is_own && view.is_typing() {
+        let is_offered = view.offers(&self.model).iter().any(|(offered, _)| *offered == action);
+        if !is_offered && view.is_typing() {
             return;
         }
+        // A view names the task's answers only to have them in the footer, but approving needs its diff.
+        let is_own = is_offered && (action.group() != Group::Task || matches!(action, Action::Approve | Action::ApproveAndLand));
         if let Some(why) = self.refusal(action) {
             self.notice = Some((format!("Cannot {}: {why}", action.entry().name.replace('-', " ")), Ink::Attention));
         } else if is_own || action.group() == Group::Move {
