@@ -147,7 +147,7 @@ actions! {
         Export "export" ["E"] "Save the list as Markdown",
     }
     Timeline {
-        AllEvents "all-events" ["f"] "Show every event of the journal, or only the tries",
+        AllEvents "all-events" ["f"] "Show every event of the journal",
     }
     Compare {
         Adopt "adopt" ["space"] "Adopt this rival, and abort the others",

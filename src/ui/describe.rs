@@ -1,7 +1,5 @@
 //! One-line descriptions that several screens share. Every state has a symbol and a word, so none rests on colour.
 
-use std::time::Duration;
-
 use super::theme::Ink;
 use super::widgets::line::Line;
 use crate::engine::{
@@ -31,7 +29,7 @@ pub fn standing(status: &Status) -> String {
 }
 
 pub fn pane_id(task: &Task, launch: &Launch) -> String {
-    format!("{}/{}", task.id(), launch.order.number)
+    crate::agent::pane_id(task.id(), launch.order.number)
 }
 
 /// What a launch was started for.
@@ -152,11 +150,6 @@ pub fn count(number: usize, noun: &str) -> String {
 
 pub fn bytes(size: u64) -> String {
     indicatif::DecimalBytes(size).to_string()
-}
-
-pub fn span(ms: u64) -> String {
-    let rounded = if ms < 1000 { ms } else if ms < 3_600_000 { ms / 1000 * 1000 } else { ms / 60_000 * 60_000 };
-    humantime::format_duration(Duration::from_millis(rounded)).to_string()
 }
 
 pub fn tokens(number: u64) -> String {

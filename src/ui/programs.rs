@@ -72,6 +72,13 @@ pub fn tenon(args: &[&str]) -> Deed {
     })
 }
 
+/// What a `tenon` command prints, if it succeeds.
+pub fn output_of(places: &Places, args: &[&str]) -> Result<Vec<u8>> {
+    let output = own_process(places).args(args).stdin(Stdio::null()).output()?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim_end());
+    Ok(output.stdout)
+}
+
 /// Runs a `tenon` command on the terminal, where it can ask questions and show progress.
 pub fn tenon_on_terminal(args: Vec<String>) -> Deed {
     let run = move |places: &Places| {

@@ -6,7 +6,7 @@ use super::theme::Ink;
 use super::widgets::doc::Doc;
 use super::widgets::line::Line;
 use crate::engine::{Brief, Ending, Failure, Flag, GateResult, Launch, Seat, Task};
-use crate::text::short;
+use crate::text::{short, span};
 
 /// All that a person needs in order to answer the task.
 pub fn of_task(model: &Model, task: &Task) -> Doc {
@@ -22,7 +22,7 @@ pub fn of_task(model: &Model, task: &Task) -> Doc {
         doc.text(&task.explain(failure), Ink::Text);
         match failure {
             Failure::Gates(results) => results.iter().for_each(|result| gate_output(&mut doc, result)),
-            Failure::Flag(launch) => task.flags.iter().filter(|it| it.launch == *launch).for_each(|it| flag(&mut doc, it)),
+            Failure::Flag(launch) => task.flags.iter().filter(|it| it.launch == *launch).for_each(|it| doc.item(flag(it))),
             Failure::NoHandoff(_) | Failure::Blocked(_) | Failure::NoBrief => {}
         }
     } else {
@@ -115,18 +115,18 @@ fn brief(doc: &mut Doc, title: &str, brief: &Brief) {
     }
 }
 
-pub fn flag(doc: &mut Doc, flag: &Flag) {
+pub fn flag(flag: &Flag) -> Line {
     const SHOWN: usize = 5;
     let each: Vec<_> = flag.violations.iter().take(SHOWN).map(|it| format!("{} ({})", it.path, it.why)).collect();
     let more = flag.violations.len().checked_sub(SHOWN + 1).map(|more| format!(" and {} more", more + 1));
     let text = format!("{} changed {}{}; undone", flag.role, each.join(", "), more.unwrap_or_default());
-    doc.item(Line::of("⚑ ", Ink::Bad).and(text, Ink::Text));
+    Line::of("⚑ ", Ink::Bad).and(text, Ink::Text)
 }
 
 pub fn gate_line(result: &GateResult) -> Line {
     let (mark, ink) = describe::gate_mark(result.outcome);
     let head = Line::of(format!("{mark} "), ink).and(format!("gate {} ", result.name), Ink::Text);
-    head.and(result.outcome.name(), ink).and(format!(" in {}", describe::span(result.ms)), Ink::Muted)
+    head.and(result.outcome.name(), ink).and(format!(" in {}", span(result.ms)), Ink::Muted)
 }
 
 pub fn gate_output(doc: &mut Doc, result: &GateResult) {

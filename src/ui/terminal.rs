@@ -34,13 +34,13 @@ fn attach(places: Places, task: Option<&str>) -> Result<()> {
     let model = Model::new(places.clone(), config.ui.clone(), Display::from_env())?;
     let display = client::display(&places)?;
     let mut watch = Watch::open(&places)?;
-    let tasks = watch.next().transpose()?.unwrap_or_default();
+    let tasks = watch.changes()?.tasks;
     let mut screen = Screen::<Then>::open(display, options(&model))?;
 
     let sender = screen.sender();
     thread::spawn(move || {
-        for changed in watch.map_while(Result::ok) {
-            sender.send(Box::new(move |app: &mut App| app.tasks_changed(&changed)));
+        while let Ok(changed) = watch.changes() {
+            sender.send(Box::new(move |app: &mut App| app.tasks_changed(&changed.tasks)));
         }
     });
     let sender = screen.sender();

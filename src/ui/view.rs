@@ -74,6 +74,8 @@ pub enum Effect {
     Open(Box<dyn View>),
     Close(ViewId),
     Act(Action),
+    /// From a dialog to the view that opened it.
+    Tell(Box<dyn FnOnce(&mut App)>),
     Select(String),
     /// Go to a main screen, at this place in it.
     Reveal(Target),
@@ -91,6 +93,7 @@ pub enum Target {
     Launch(u32),
     Issue(String),
     Line(String, Option<u32>),
+    Span(super::views::Span),
 }
 
 impl Ctx<'_> {
@@ -104,6 +107,10 @@ impl Ctx<'_> {
 
     pub fn act(&mut self, action: Action) {
         self.effects.push(Effect::Act(action));
+    }
+
+    pub fn tell<V: View>(&mut self, view: ViewId, what: impl FnOnce(&mut V) + 'static) {
+        self.effects.push(Effect::Tell(Box::new(move |app| _ = app.with(view, |view, _| what(view)))));
     }
 
     pub fn select(&mut self, task: &str) {

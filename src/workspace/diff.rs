@@ -21,11 +21,12 @@ pub struct DiffOptions {
     pub stat: bool,
     /// Binary files in full, so that `git apply` takes the patch.
     pub binary: bool,
+    pub ignore_whitespace: bool,
 }
 
 impl Default for DiffOptions {
     fn default() -> Self {
-        Self { context: 3, paths: Vec::new(), colour: false, stat: false, binary: false }
+        Self { context: 3, paths: Vec::new(), colour: false, stat: false, binary: false, ignore_whitespace: false }
     }
 }
 
@@ -69,6 +70,7 @@ pub fn diff(places: &Places, from: &str, to: &str, options: &DiffOptions) -> Res
     let mut args = vec!["-M", if options.stat { "--stat" } else { &context }];
     args.extend(options.colour.then_some("--color=always"));
     args.extend(options.binary.then_some("--binary"));
+    args.extend(options.ignore_whitespace.then_some("--ignore-all-space"));
     args.extend([from, to, "--"]);
     args.extend(options.paths.iter().map(String::as_str));
     compare(&client_git(places)?, to, &args)

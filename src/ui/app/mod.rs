@@ -208,12 +208,14 @@ impl App {
             }
             Effect::Close(id) => self.stack.retain(|layer| layer.id != id),
             Effect::Act(action) => self.act(action),
+            Effect::Tell(tell) => tell(self),
             Effect::Select(id) => self.select(&id),
             Effect::Reveal(Target::Launch(number)) => self.at(Action::Live, |live: &mut Live, _| live.pin(number)),
             Effect::Reveal(Target::Issue(id)) => self.at(Action::Issues, |issues: &mut Issues, _| issues.go_to(id)),
             Effect::Reveal(Target::Line(path, line)) => {
                 self.at(Action::Review, |review: &mut Review, _| review.go_to(path, line));
             }
+            Effect::Reveal(Target::Span(span)) => self.at(Action::Review, |review: &mut Review, _| review.narrow_to(span)),
             Effect::Say(text) => self.say(text),
             Effect::Fail(error) => self.report(Err(error)),
             Effect::Remember(folder, change) => {

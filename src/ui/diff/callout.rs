@@ -6,11 +6,12 @@ use globset::{GlobBuilder, GlobSet};
 
 use super::{Diff, File, Kind};
 use crate::engine::protected_part;
+use crate::workspace::is_manifest;
 
 /// Each name matches a file or a folder, at any depth and in any letter case.
 const BY_NAME: [(&str, &str); 5] = [
     ("tests", "test tests spec specs __tests__ __snapshots__ testdata e2e *.test.* *.spec.* *_test.* *_spec.* test_*.* tests.* *.snap conftest.py pytest.ini {jest,vitest,playwright}.config.*"),
-    ("manifests", "Cargo.{toml,lock} build.rs .cargo package.json *-lock.{json,yaml} *.lock .npmrc pyproject.toml setup.{py,cfg} tox.ini requirements*.txt Pipfile go.{mod,sum,work} Gemfile *.gemspec pom.xml *.gradle *.gradle.kts composer.json *.csproj mix.exs Makefile justfile CMakeLists.txt Dockerfile* .envrc"),
+    ("manifests", "build.rs .cargo .npmrc tox.ini Makefile justfile CMakeLists.txt Dockerfile* .envrc"),
     ("CI files", ".github/{workflows,actions} .gitlab-ci.yml .circleci .buildkite .ci ci Jenkinsfile azure-pipelines.yml .travis.yml .drone.yml .woodpecker* bitbucket-pipelines.yml"),
     ("git hooks", ".husky .githooks .git-hooks .hooks .pre-commit-config.yaml {.,}lefthook*.{yml,yaml,toml} .lintstagedrc* pre-commit pre-push commit-msg post-{checkout,commit,merge}"),
     ("git settings", ".gitattributes .gitignore .gitmodules .lfsconfig"),
@@ -38,7 +39,8 @@ pub fn callouts(diff: &Diff, file: &File) -> Vec<&'static str> {
     let is_test = |line: &str| ["#[test]", "#[cfg(test)]", "#[ignore", "#[tokio::test"].iter().any(|it| line.contains(it));
     let inline_tests = file.path.ends_with(".rs") && lines(Kind::Added).chain(lines(Kind::Removed)).any(is_test);
     let by_name = BY_NAME.iter().zip(&*MATCHERS).map(|((what, _), matcher)| {
-        (*what, paths().any(|path| matcher.is_match(path)) || (*what == "tests" && inline_tests))
+        let is_one = |path: &String| matcher.is_match(path) || (*what == "manifests" && is_manifest(path));
+        (*what, paths().any(is_one) || (*what == "tests" && inline_tests))
     });
     let (old_mode, new_mode) = (file.old_mode.as_deref(), file.new_mode.as_deref());
     let by_content = [

@@ -69,11 +69,19 @@ impl Diff {
 
     /// The index of the line that has this number in the new file, or in the old.
     pub fn line_at(&self, file: usize, number: u32, in_old: bool) -> Option<usize> {
-        self.files[file].lines.clone().find(|&index| match self.lines[index].kind {
-            Kind::Same | Kind::Added => !in_old && self.lines[index].new == number,
-            Kind::Removed => in_old && self.lines[index].old == number,
+        let number_of = |index: usize| if in_old { self.lines[index].old } else { self.lines[index].new };
+        let mut same = (self.line_near(file, number, in_old)..self.files[file].lines.end).take_while(|&at| number_of(at) == number);
+        same.find(|&index| match self.lines[index].kind {
+            Kind::Same | Kind::Added => !in_old,
+            Kind::Removed => in_old,
             Kind::Hunk | Kind::Remark => false,
         })
+    }
+
+    /// The index of the file's first line that is not before this number, or of the file's end.
+    pub fn line_near(&self, file: usize, number: u32, in_old: bool) -> usize {
+        let file = &self.files[file];
+        file.lines.start + self.lines_of(file).partition_point(|line| if in_old { line.old } else { line.new } < number)
     }
 
     /// Lines added and removed.

@@ -1,5 +1,7 @@
 //! A dialog that asks, then does. It stays open, with the reason, if the deed fails.
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result};
 use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::layout::Rect;
@@ -11,7 +13,8 @@ use crate::ui::layout::share_height;
 use crate::ui::model::Model;
 use crate::ui::programs;
 use crate::ui::theme::Ink;
-use crate::ui::view::{Ctx, Offer, View};
+use crate::ui::memo::Memo;
+use crate::ui::view::{Ctx, Effect, Offer, View};
 use crate::ui::widgets::canvas::{Canvas, Hit, below, beyond, centred, top};
 use crate::ui::widgets::doc::Doc;
 use crate::ui::widgets::input::{Input, Typed};
@@ -32,13 +35,16 @@ pub struct Form {
     focus: usize,
     submit: Submit,
     then: Option<Sequel>,
-    keeps_draft: bool,
+    /// The folder of the memo that keeps the draft.
+    draft: Option<PathBuf>,
     error: Doc,
     busy: bool,
 }
 
 pub struct Field {
     label: String,
+    /// What it means to leave the field empty.
+    hint: &'static str,
     value: Value,
 }
 
@@ -51,19 +57,23 @@ enum Value {
 
 impl Field {
     pub fn line(label: &str, text: &str) -> Self {
-        Self { label: label.to_owned(), value: Value::Text(Input::line(text).into()) }
+        Self { label: label.to_owned(), hint: "", value: Value::Text(Input::line(text).into()) }
     }
 
     pub fn lines(label: &str, text: &str) -> Self {
-        Self { label: label.to_owned(), value: Value::Text(Input::lines(text).into()) }
+        Self { label: label.to_owned(), hint: "", value: Value::Text(Input::lines(text).into()) }
     }
 
     pub fn code(label: &str) -> Self {
-        Self { label: label.to_owned(), value: Value::Code(Input::line("").into()) }
+        Self { label: label.to_owned(), hint: "", value: Value::Code(Input::line("").into()) }
     }
 
     pub fn choice(label: &str, options: impl IntoIterator<Item = String>, chosen: usize) -> Self {
-        Self { label: label.to_owned(), value: Value::Choice(options.into_iter().collect(), chosen) }
+        Self { label: label.to_owned(), hint: "", value: Value::Choice(options.into_iter().collect(), chosen) }
+    }
+
+    pub fn hinting(self, hint: &'static str) -> Self {
+        Self { hint, ..self }
     }
 
     fn text(&self) -> String {
@@ -98,7 +108,7 @@ impl Form {
             focus: 0,
             submit: Box::new(submit),
             then: None,
-            keeps_draft: false,
+            draft: None,
             error: Doc::default(),
             busy: false,
         }
@@ -137,10 +147,20 @@ impl Form {
     }
 
     /// Starts from what the user last left in this form, and keeps what they write until it is sent.
-    pub fn with_draft(mut self, model: &Model) -> Self {
-        let draft = model.memo.drafts.get(&self.title).into_iter().flatten();
-        self.fields.iter_mut().zip(draft).filter(|(_, text)| !text.is_empty()).for_each(|(field, text)| field.set(text));
-        Self { keeps_draft: true, ..self }
+    pub fn with_draft(self, model: &Model) -> Self {
+        self.with_draft_in(model.memo_folder())
+    }
+
+    /// As `with_draft`, for a form that belongs to no task.
+    pub fn with_project_draft(self, model: &Model) -> Self {
+        self.with_draft_in(model.places.state.clone())
+    }
+
+    fn with_draft_in(mut self, folder: PathBuf) -> Self {
+        // An unreadable memo is reported at the first key, when it is to be saved.
+        let draft = Memo::load(&folder).ok().and_then(|mut memo| memo.drafts.remove(&self.title)).unwrap_or_default();
+        self.fields.iter_mut().zip(draft).filter(|(_, text)| !text.is_empty()).for_each(|(field, text)| field.set(&text));
+        Self { draft: Some(folder), ..self }
     }
 
     pub fn hear(&mut self, outcome: &Result<Done>, cx: &mut Ctx) {
@@ -166,19 +186,19 @@ impl Form {
     }
 
     fn finish(&self, cx: &mut Ctx) {
-        if self.keeps_draft {
+        if let Some(folder) = self.draft.clone() {
             let title = self.title.clone();
-            cx.remember(move |memo| _ = memo.drafts.remove(&title));
+            cx.effects.push(Effect::Remember(folder, Box::new(move |memo| _ = memo.drafts.remove(&title))));
         }
         cx.close();
         self.then.iter().for_each(|then| then(cx));
     }
 
     fn keep_draft(&self, cx: &mut Ctx) {
-        if self.keeps_draft && self.fields.get(self.focus).is_some_and(|field| matches!(field.value, Value::Text(_))) {
+        if let Some(folder) = self.draft.clone().filter(|_| matches!(self.fields[self.focus].value, Value::Text(_))) {
             let kept = |field: &Field| if matches!(field.value, Value::Text(_)) { field.text() } else { String::new() };
             let (title, texts) = (self.title.clone(), self.fields.iter().map(kept).collect());
-            cx.remember(move |memo| _ = memo.drafts.insert(title, texts));
+            cx.effects.push(Effect::Remember(folder, Box::new(move |memo| _ = memo.drafts.insert(title, texts))));
         }
     }
 
@@ -196,6 +216,9 @@ impl Form {
                 canvas.lines(entry, entry.rows().map(|_| Line::of(if focused { "▌" } else { "│" }, if focused { Ink::Accent } else { Ink::Border })));
                 canvas.fill(entry, Ink::Bar);
                 input.draw(canvas, beyond(entry, 1), focused);
+                if input.text().is_empty() {
+                    canvas.line(beyond(entry, 1), Line::of(field.hint, Ink::Muted));
+                }
             }
             Value::Choice(..) => {
                 let chosen = Line::of("‹ ", Ink::Muted).and(field.text(), if focused { Ink::Tab } else { Ink::Text });

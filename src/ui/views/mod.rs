@@ -18,7 +18,7 @@ pub use issues::Issues;
 pub use live::Live;
 pub use picker::{Choice, Picker};
 pub use reader::Reader;
-pub use review::Review;
+pub use review::{Review, Span};
 
 use ratatui::layout::Rect;
 

@@ -27,6 +27,8 @@ pub struct Reader {
     /// The doc, wrapped to `width`.
     rows: Vec<Line>,
     width: Option<u16>,
+    /// The paragraph to open at.
+    first_line: Option<usize>,
     cursor: Cursor,
     search: Search,
 }
@@ -66,16 +68,19 @@ impl Reader {
         let mut reader = Self::output(title, log.as_ref().unwrap_or(&result.output));
         reader.doc.gap();
         reader.doc.item(story::gate_line(result));
-        reader.cursor.top = usize::MAX;
-        reader
+        reader.opened_at(usize::MAX)
     }
 
     pub fn undone(model: &Model, task: &Task, launch: u32) -> Self {
         let mut doc = Doc::default();
-        task.flags.iter().filter(|flag| flag.launch == launch).for_each(|flag| story::flag(&mut doc, flag));
+        task.flags.iter().filter(|flag| flag.launch == launch).for_each(|flag| doc.item(story::flag(flag)));
         doc.gap();
         doc.patch(&read(&model.places.flag_patch(task.id(), launch)).unwrap_or_default());
         Self::new("What the audit undid", doc)
+    }
+
+    pub fn opened_at(self, line: usize) -> Self {
+        Self { first_line: Some(line), ..self }
     }
 
     pub fn show(&mut self, doc: Doc) {
@@ -123,6 +128,9 @@ impl View for Reader {
         let text = inset(below(self.search.above(area), 1));
         if self.width.replace(text.width) != Some(text.width) {
             self.rows = self.doc.rows(text.width).collect();
+        }
+        if let Some(line) = self.first_line.take() {
+            self.cursor.top = self.doc.rows_before(line, text.width);
         }
         self.cursor.fit_view(self.rows.len(), text.height);
     }

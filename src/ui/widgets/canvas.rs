@@ -14,8 +14,8 @@ use crate::ui::action::Action;
 use crate::ui::theme::{Ink, Theme};
 
 /// Every symbol of the interface, over what stands for it in ASCII.
-const SYMBOLS: &str = "─━│┬├┤┼╭╮╰╯▌▲●○✓✗■↺⚑·…↑↓←→‹›█▒░↪␍";
-const IN_ASCII: &str = "-=|++++++++>!*o+x#@F-~^v<><>#=.>$";
+const SYMBOLS: &str = "─━│┬├┤┼╭╮╰╯▌▲●○✓✗■↺⚑·…↑↓←→‹›█▓▒░↪␍\u{a0}";
+const IN_ASCII: &str = "-=|++++++++>!*o+x#@F-~^v<><>#%=.>$ ";
 
 pub struct Canvas<'a> {
     pub buffer: &'a mut Buffer,

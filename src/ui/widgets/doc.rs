@@ -90,6 +90,10 @@ impl Doc {
         self.0.iter().flat_map(move |(line, hang)| line.wrap(width.into(), *hang))
     }
 
+    pub fn rows_before(&self, paragraph: usize, width: u16) -> usize {
+        self.0.iter().take(paragraph).map(|(line, hang)| line.wrap(width.into(), *hang).len()).sum()
+    }
+
     pub fn plain_text(&self) -> String {
         self.0.iter().flat_map(|(line, _)| [line.text(), "\n"]).collect()
     }

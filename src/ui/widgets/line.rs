@@ -74,6 +74,22 @@ impl Line {
         self.slice(0..fitting(&self.text, most.saturating_sub(1))).and(if most > 0 { "…" } else { "" }, Ink::Muted)
     }
 
+    /// At most this wide, keeping so many characters of its start and as much of its end as fits. For paths.
+    pub fn cut_start(self, kept: usize, most: usize) -> Self {
+        let mut excess = (self.width() + 1).saturating_sub(most);
+        let head = self.text.char_indices().nth(kept).map_or(0, |(at, _)| at);
+        if excess <= 1 {
+            return self;
+        }
+        let tail = self.text[head..].grapheme_indices(true).find(|(_, grapheme)| {
+            let spare = excess == 0;
+            excess = excess.saturating_sub(grapheme.cell_width().into());
+            spare
+        });
+        let tail = tail.map_or(self.text.len(), |(at, _)| head + at);
+        self.slice(0..head).and("…", Ink::Muted).join(self.slice(tail..self.text.len()))
+    }
+
     /// Exactly this wide.
     pub fn padded(self, cells: usize) -> Self {
         let line = self.cut(cells);
@@ -144,6 +160,7 @@ mod tests {
         assert_eq!(Line::plain("가나다").padded(4).text(), "가… ");
         assert_eq!(wrapped("가나다라마", 6), ["가나다", "  라마"]);
         assert_eq!(wrapped("one two three", 8), ["one two", "  three"]);
+        assert_eq!(Line::plain("M src/가나/b.rs").cut_start(2, 11).text(), "M …나/b.rs");
         assert_eq!(wrapped("가나", 0), ["가", "나"]);
     }
 

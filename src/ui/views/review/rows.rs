@@ -1,0 +1,196 @@
+//! The review as rows of the screen. Long lines are folded here, never cut, so no code can hide past the edge.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::change::{Change, Span};
+use super::summary;
+use crate::engine::Task;
+use crate::ui::describe;
+use crate::ui::diff::{Diff, Kind};
+use crate::ui::memo::{Comment, Spot};
+use crate::ui::model::Model;
+use crate::ui::theme::Ink;
+use crate::ui::widgets::line::{Line, next_row};
+
+pub enum Row {
+    Summary(Box<(Line, Option<Link>)>),
+    File(usize),
+    Hunk(usize),
+    /// The old column and the new. With one column, only the second is used.
+    Code([Option<Part>; 2]),
+    /// A finding or a comment, under a line or under the file's name.
+    Note { file: usize, line: Option<usize>, first: bool, text: Box<(Line, Option<Link>)> },
+}
+
+/// What fits on one row of a line of the diff.
+pub struct Part {
+    pub line: usize,
+    pub bytes: Range<usize>,
+}
+
+/// Where `Enter` leads from a row.
+#[derive(Clone)]
+pub enum Link {
+    File(usize),
+    Gate(String),
+    Issue(String),
+    Flag(u32),
+    Span(Span),
+    Comment(Comment),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Shape {
+    pub width: u16,
+    pub sides: bool,
+}
+
+impl Shape {
+    /// The cells of one column, beside the cursor's mark.
+    pub fn column(self) -> u16 {
+        if self.sides { self.width.saturating_sub(2) / 2 } else { self.width.saturating_sub(1) }
+    }
+}
+
+/// The cells before a file's code: its line numbers, a space, the sign and a space.
+pub fn gutter(diff: &Diff, file: usize) -> u16 {
+    let highest = diff.lines_of(&diff.files[file]).last().map_or(0, |line| line.old.max(line.new));
+    (highest.max(10).ilog10() + 1) as u16 + 3
+}
+
+impl Row {
+    pub fn file(&self, diff: &Diff) -> Option<usize> {
+        match self {
+            Self::Summary(_) => None,
+            Self::File(file) | Self::Note { file, .. } => Some(*file),
+            Self::Hunk(line) => Some(diff.lines[*line].file),
+            Self::Code(_) => Some(diff.lines[self.line(false)?].file),
+        }
+    }
+
+    pub fn line(&self, prefer_old: bool) -> Option<usize> {
+        match self {
+            Self::Code([old, new]) => if prefer_old { old.as_ref().or(new.as_ref()) } else { new.as_ref().or(old.as_ref()) }.map(|it| it.line),
+            Self::Note { line, .. } => *line,
+            Self::Hunk(line) => Some(*line + 1),
+            Self::Summary(_) | Self::File(_) => None,
+        }
+    }
+
+    pub fn link(&self) -> Option<&Link> {
+        match self {
+            Self::Summary(text) | Self::Note { text, .. } => text.1.as_ref(),
+            Self::File(_) | Self::Hunk(_) | Self::Code(_) => None,
+        }
+    }
+
+    /// What a search reads. A folded line is found whole, at its first row.
+    pub fn texts<'a>(&'a self, diff: &'a Diff) -> impl Iterator<Item = &'a str> {
+        let whole = |part: &Option<Part>| part.as_ref().filter(|it| it.bytes.start == 0).map(|it| diff.lines[it.line].text.as_str());
+        let texts = match self {
+            Self::Summary(text) | Self::Note { text, .. } => [Some(text.0.text()), None],
+            Self::File(file) => [Some(diff.files[*file].path.as_str()), None],
+            Self::Hunk(_) => [None, None],
+            Self::Code(parts) => parts.each_ref().map(whole),
+        };
+        texts.into_iter().flatten()
+    }
+}
+
+pub fn make(change: &Change, task: &Task, model: &Model, shape: Shape) -> Vec<Row> {
+    let diff = &*change.diff;
+    let (mut rows, mut notes) = (summary::rows(change, task, model, shape.width), notes(diff, task, model));
+    rows.reserve(diff.lines.len());
+    for (file, content) in diff.files.iter().enumerate() {
+        let (gutter, room) = (gutter(diff, file), shape.column().saturating_sub(gutter(diff, file)));
+        let mut add_notes = |rows: &mut Vec<Row>, line: Option<usize>| {
+            for (text, link) in if notes.is_empty() { None } else { notes.remove(&(file, line)) }.into_iter().flatten() {
+                let folded = text.wrap(shape.width.saturating_sub(gutter + 2).into(), 2).into_iter().enumerate();
+                rows.extend(folded.map(|(at, text)| Row::Note { file, line, first: at == 0, text: (text, link.clone()).into() }));
+            }
+        };
+        rows.push(Row::File(file));
+        add_notes(&mut rows, None);
+        for index in content.lines.clone() {
+            let line = &diff.lines[index];
+            let columns = match line.kind {
+                Kind::Hunk => {
+                    rows.extend((index + 1 < content.lines.end).then_some(Row::Hunk(index)));
+                    continue;
+                }
+                _ if !shape.sides => [None, Some(index)],
+                Kind::Removed => [Some(index), line.partner],
+                Kind::Added if line.partner.is_some() => continue,
+                Kind::Added => [None, Some(index)],
+                Kind::Remark if index > 0 && diff.lines[index - 1].kind == Kind::Removed => [Some(index), None],
+                Kind::Remark => [None, Some(index)],
+                Kind::Same => [Some(index), Some(index)],
+            };
+            let mut folds = columns.map(|line| line.map(|line| fold(line, &diff.lines[line].text, room.into())));
+            let parts = std::iter::repeat_with(|| folds.each_mut().map(|fold| fold.as_mut()?.next()));
+            rows.extend(parts.take_while(|parts| parts.iter().any(Option::is_some)).map(Row::Code));
+            columns.into_iter().flatten().for_each(|line| add_notes(&mut rows, Some(line)));
+        }
+    }
+    rows
+}
+
+fn fold(line: usize, text: &str, cells: usize) -> impl Iterator<Item = Part> {
+    let from = move |start: usize| Part { line, bytes: start..start + next_row(&text[start..], cells) };
+    std::iter::successors(Some(from(0)), move |part| (part.bytes.end < text.len()).then(|| from(part.bytes.end)))
+}
+
+type Notes = HashMap<(usize, Option<usize>), Vec<(Line, Option<Link>)>>;
+
+/// By file and line. What has no line in the diff stands under its file's name.
+fn notes(diff: &Diff, task: &Task, model: &Model) -> Notes {
+    let mut notes = Notes::new();
+    let files: HashMap<&str, usize> = diff.files.iter().enumerate().map(|(index, file)| (file.path.as_str(), index)).collect();
+    for (index, file) in diff.files.iter().enumerate() {
+        let modes = file.old_mode.as_ref().zip(file.new_mode.as_ref()).filter(|(old, new)| old != new);
+        let remarks = [
+            file.renamed_from.as_ref().map(|from| format!("Renamed from {from}.")),
+            modes.map(|(old, new)| format!("The mode changed from {old} to {new}.")),
+            file.binary.then(|| "A binary file. Its content is not shown.".to_owned()),
+        ];
+        let remarks = remarks.into_iter().flatten().map(|text| (Line::of(text, Ink::Attention), None));
+        remarks.for_each(|remark| notes.entry((index, None)).or_default().push(remark));
+    }
+    let inbox = task.list.inbox().map(|raised| (&raised.id, &raised.finding, &raised.by));
+    for (id, finding, by) in inbox.chain(task.list.open().map(|issue| (&issue.id, &issue.finding, &issue.by))) {
+        let Some(&file) = finding.path.as_ref().and_then(|path| files.get(path.trim_start_matches("./"))) else { continue };
+        let line = finding.line.and_then(|number| diff.line_at(file, number, false));
+        let lost = finding.line.filter(|_| line.is_none()).map(|number| format!(", line {number}")).unwrap_or_default();
+        let text = Line::of("▲ ", describe::severity_ink(finding.severity)).join(describe::finding(id, finding));
+        let note = (text.and(format!(" ({by}{lost})"), Ink::Muted), Some(Link::Issue(id.clone())));
+        notes.entry((file, line)).or_default().push(note);
+    }
+    for comment in &model.memo.comments {
+        let Some(&file) = files.get(comment.spot.path.as_str()) else { continue };
+        let text = Line::of("› you: ", Ink::Accent).and(&comment.text, Ink::Text);
+        notes.entry((file, line_of(diff, file, comment))).or_default().push((text, Some(Link::Comment(comment.clone()))));
+    }
+    notes
+}
+
+/// The nearest line that still reads as it did.
+fn line_of(diff: &Diff, file: usize, comment: &Comment) -> Option<usize> {
+    let (number, removed) = (comment.spot.line?, comment.spot.removed);
+    let is_it = |&index: &usize| diff.lines[index].text == comment.quote && (diff.lines[index].kind == Kind::Removed) == removed;
+    let number_of = |index: usize| if removed { diff.lines[index].old } else { diff.lines[index].new };
+    diff.files[file].lines.clone().filter(is_it).min_by_key(|&index| number_of(index).abs_diff(number))
+}
+
+/// The row of a spot, or the nearest in its file.
+pub fn find(rows: &[Row], diff: &Diff, spot: &Spot) -> Option<usize> {
+    let file = diff.file_at(&spot.path)?;
+    let near = |number| diff.line_near(file, number, spot.removed).min(diff.files[file].lines.end.saturating_sub(1));
+    let line = spot.line.map(|number| diff.line_at(file, number, spot.removed).unwrap_or_else(|| near(number)));
+    let holds = |row: &Row| match row {
+        Row::Code(parts) => parts.iter().flatten().any(|part| Some(part.line) == line && diff.lines[part.line].file == file),
+        Row::Hunk(hunk) => Some(*hunk) == line,
+        _ => false,
+    };
+    rows.iter().position(holds).or_else(|| rows.iter().position(|row| matches!(row, Row::File(index) if *index == file)))
+}

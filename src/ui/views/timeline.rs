@@ -1,0 +1,206 @@
+//! Each try with its prompt, handoff, diff, gates and last screen. All of it comes from disk, so it outlasts a restart.
+
+use ratatui::layout::Rect;
+
+use super::reader::prompt_size;
+use super::review::Span;
+use super::{Choice, Picker, Reader};
+use crate::engine::{GateResult, Launch, Task, Time};
+use crate::journal::Follower;
+use crate::places::Places;
+use crate::report::history;
+use crate::text::{headline, span};
+use crate::ui::action::Action;
+use crate::ui::app::Request;
+use crate::ui::model::{Model, Seen};
+use crate::ui::theme::Ink;
+use crate::ui::view::{Ctx, Offer, Target, View, searching};
+use crate::ui::widgets::canvas::{Canvas, Hit, below, inset, list_and_detail};
+use crate::ui::widgets::cursor::Cursor;
+use crate::ui::widgets::doc::Doc;
+use crate::ui::widgets::input::{Search, Typed};
+use crate::ui::widgets::line::Line;
+use crate::ui::{describe, story};
+
+#[derive(Default)]
+pub struct Timeline {
+    seen: Seen,
+    /// The launches in the list.
+    shown: Vec<u32>,
+    cursor: Cursor,
+    search: Search,
+    /// Of the selected launch.
+    detail: Option<(u32, Doc)>,
+}
+
+impl Timeline {
+    fn launch<'a>(&self, model: &'a Model) -> Option<(&'a Task, &'a Launch)> {
+        let task = model.task()?;
+        Some((task, task.launch(*self.shown.get(self.cursor.at)?)?))
+    }
+}
+
+/// The gates that ran on the tree that a writer left.
+fn gates_after<'a>(task: &'a Task, launch: &Launch) -> Vec<&'a GateResult> {
+    let edit = task.edits.iter().rfind(|edit| edit.launch == Some(launch.order.number));
+    let tree = edit.map_or(&launch.order.tree, |edit| &edit.to);
+    let gated = edit.is_some() || (launch.handoff().is_some() && !task.plan().flow.steps[launch.order.step].gates.is_empty());
+    let mut results: Vec<&GateResult> = task.gates.iter().rev().filter(|result| gated && result.tree == *tree).collect();
+    results.sort_by_key(|result| &result.name);
+    results.dedup_by_key(|result| &result.name);
+    results
+}
+
+fn prompt_bytes(model: &Model, task: &Task, launch: &Launch) -> Option<u64> {
+    Some(model.places.prompt(task.id(), launch.order.number).metadata().ok()?.len())
+}
+
+fn detail(model: &Model, task: &Task, launch: &Launch) -> Doc {
+    let (mut doc, order) = (Doc::default(), &launch.order);
+    let took = launch.ended.map(|ended| format!(" for {}", span(ended.saturating_sub(launch.started)))).unwrap_or_default();
+    doc.field("agent", Line::plain(format!("{}{took}", order.agent)).and(format!(", sandbox {}", order.sandbox), Ink::Muted));
+    doc.field("prompt", Line::plain(prompt_bytes(model, task, launch).map_or("not written".into(), prompt_size)));
+    if let Some(usage) = launch.usage.as_ref().filter(|usage| !usage.tokens.is_empty()) {
+        let each = usage.tokens.iter().map(|(model, tokens)| format!("{} on {model}", describe::tokens(tokens.total())));
+        let swapped = if usage.swapped_model { " ▲ not the model that was asked for" } else { "" };
+        doc.field("tokens", Line::plain(each.collect::<Vec<_>>().join(", ")).and(swapped, Ink::Attention));
+    }
+    for edit in task.edits.iter().filter(|edit| edit.launch == Some(order.number)) {
+        doc.field("changed", Line::plain(headline(&edit.paths.join(", "), 300)));
+    }
+    gates_after(task, launch).into_iter().for_each(|result| doc.item(story::gate_line(result)));
+    task.flags.iter().filter(|flag| flag.launch == order.number).for_each(|flag| doc.item(story::flag(flag)));
+    story::handoff(&mut doc, task, launch);
+    doc
+}
+
+/// All that can be opened for a launch.
+fn parts(model: &Model, task: &Task, launch: &Launch) -> Picker {
+    type Opener = Box<dyn Fn(&Task, &mut Ctx)>;
+    let (number, title) = (launch.order.number, format!("{}, {}", launch.order.role, describe::duty(task, launch)));
+    let (doc, heading) = (detail(model, task, launch), title.clone());
+    let size = prompt_bytes(model, task, launch).map(prompt_size).unwrap_or_default();
+    let mut parts: Vec<(Choice, Opener)> = vec![
+        (Choice::new("handoff", describe::outcome(task, launch).1), Box::new(move |_, cx| cx.open(Reader::new(&heading, doc.clone())))),
+        (Choice::new("prompt", size), Box::new(move |task, cx| cx.open(Reader::prompt(cx.model, task, number)))),
+        (Choice::new("screen", "its pane, with the history"), Box::new(move |_, cx| cx.reveal(Target::Launch(number)))),
+    ];
+    for edit in task.edits.iter().filter(|edit| edit.launch == Some(number)) {
+        let (span, files) = (Span::of(&launch.order.role, edit), describe::count(edit.paths.len(), "file"));
+        parts.push((Choice::new("diff", files), Box::new(move |_, cx| cx.reveal(Target::Span(span.clone())))));
+    }
+    for result in gates_after(task, launch).into_iter().cloned() {
+        let choice = Choice::new(format!("gate {}", result.name), result.outcome.name());
+        parts.push((choice, Box::new(move |task, cx| cx.open(Reader::gate(cx.model, task, &result)))));
+    }
+    if task.flags.iter().any(|flag| flag.launch == number) {
+        let choice = Choice::new("red flag", "what the audit undid");
+        parts.push((choice, Box::new(move |task, cx| cx.open(Reader::undone(cx.model, task, number)))));
+    }
+    let (choices, openers): (_, Vec<_>) = parts.into_iter().unzip();
+    Picker::new(&title, choices, move |index, cx| cx.model.task().into_iter().for_each(|task| openers[index](task, cx)))
+}
+
+fn events(places: &Places, id: &str) -> anyhow::Result<Vec<(Time, String)>> {
+    let mut lines = Vec::new();
+    Follower::new(&places.journal(id)).catch_up_with(|task, record| {
+        lines.extend(record.events.iter().filter_map(|event| Some((record.at, history::describe(task, event)?))));
+    })?;
+    Ok(lines)
+}
+
+impl View for Timeline {
+    fn offers(&self, _: &Model) -> Vec<Offer> {
+        let mut offers = vec![(Action::Open, "prompt, diff, screen…"), (Action::AllEvents, "full log"), (Action::Filter, "filter")];
+        offers.extend(self.search.is_shown().then_some((Action::Back, "clear")));
+        if self.search.typing { searching() } else { offers }
+    }
+
+    fn arrange(&mut self, area: Rect, cx: &mut Ctx) {
+        if let Some(task) = cx.model.task().filter(|_| self.seen.is_behind(cx.model)) {
+            let at_end = self.cursor.at + 1 >= self.shown.len();
+            let passes = |launch: &&Launch| {
+                let (order, summary) = (&launch.order, launch.handoff().map_or("", |handoff| &handoff.summary));
+                self.search.passes([&order.role, &order.agent.profile, &*describe::duty(task, launch), describe::outcome(task, launch).1, summary])
+            };
+            self.shown = task.launches.iter().filter(passes).map(|launch| launch.order.number).collect();
+            (self.cursor.at, self.detail) = (if at_end { usize::MAX } else { self.cursor.at }, None);
+        }
+        self.cursor.fit(self.shown.len(), below(list_and_detail(self.search.above(area)).0, 1).height);
+        let chosen = self.launch(cx.model);
+        if self.detail.as_ref().map(|(number, _)| *number) != chosen.map(|(_, launch)| launch.order.number) {
+            self.detail = chosen.map(|(task, launch)| (launch.order.number, detail(cx.model, task, launch)));
+        }
+    }
+
+    fn draw(&self, area: Rect, model: &Model, canvas: &mut Canvas) {
+        let Some(task) = model.task() else { return super::empty(canvas, area, "A task's tries will show here.") };
+        let (list, detail) = list_and_detail(self.search.above(area));
+        let used = format!("{} of {} launches", task.counted_launches(), task.launch_limit);
+        let inside = canvas.panel(list, Line::of("Timeline", Ink::Strong), Line::of(used, Ink::Muted), false);
+        canvas.list(inside, &self.cursor, 0, true, |row| {
+            let Some(launch) = task.launch(self.shown[row]) else { return Default::default() };
+            let (mark, word, ink) = describe::outcome(task, launch);
+            let who = Line::of(format!("{mark} "), ink).join(Line::plain(&launch.order.role).padded(12));
+            let red = gates_after(task, launch).into_iter().any(|result| describe::gate_mark(result.outcome).1 == Ink::Bad);
+            let outcome = Line::of(word, ink).and(if red { ", gate red" } else { "" }, Ink::Bad);
+            if list.width < 70 {
+                return (who.and(describe::duty(task, launch), Ink::Muted), outcome);
+            }
+            let when = Line::of(model.clock(launch.started, "%H:%M "), Ink::Muted);
+            let size = prompt_bytes(model, task, launch).map(|size| format!("prompt {}", describe::bytes(size)));
+            let what = Line::plain(describe::duty(task, launch)).padded(18);
+            (when.join(who).join(what).join(outcome), Line::of(size.unwrap_or_default(), Ink::Muted))
+        });
+        if self.shown.is_empty() {
+            super::empty(canvas, inside, "No role has been launched.");
+        }
+        let text = inset(canvas.panel(detail, Line::of("Detail", Ink::Strong), Line::default(), false));
+        self.detail.iter().for_each(|(_, doc)| canvas.lines(text, doc.rows(text.width)));
+        if detail.x > list.x {
+            canvas.border(list.right(), list);
+        }
+        self.search.draw(canvas, area);
+    }
+
+    fn act(&mut self, action: Action, cx: &mut Ctx) {
+        match action {
+            Action::Filter => (self.search, self.seen) = (Search::begun(), Seen::default()),
+            Action::Submit => self.search.typing = false,
+            Action::Cancel | Action::Back => (self.search, self.seen) = Default::default(),
+            Action::Open => self.launch(cx.model).into_iter().for_each(|(task, launch)| cx.open(parts(cx.model, task, launch))),
+            Action::Copy => self.detail.iter().for_each(|(_, doc)| cx.request(Request::Copy(doc.plain_text()))),
+            Action::AllEvents => {
+                let Some(id) = cx.model.selected().map(str::to_owned) else { return };
+                cx.load(move |places| events(places, &id), |_: &mut Self, events, cx| match events {
+                    Err(error) => cx.fail(error),
+                    Ok(events) => {
+                        let mut doc = Doc::default();
+                        for (at, text) in events {
+                            doc.field(&cx.model.clock(at, "%T"), Line::plain(text));
+                        }
+                        cx.open(Reader::new("Log", doc));
+                    }
+                });
+            }
+            _ => self.cursor.step(action),
+        }
+    }
+
+    fn is_typing(&self) -> bool {
+        self.search.typing
+    }
+
+    fn type_in(&mut self, typed: &Typed, _: &mut Ctx) {
+        self.search.take(typed);
+        self.seen = Seen::default();
+    }
+
+    fn click(&mut self, hit: Hit, cx: &mut Ctx) {
+        if let Hit::Item { index, .. } = hit
+            && std::mem::replace(&mut self.cursor.at, index) == index
+        {
+            self.act(Action::Open, cx);
+        }
+    }
+}
