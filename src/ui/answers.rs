@@ -19,7 +19,8 @@ pub fn refusal(action: Action, model: &Model) -> Option<String> {
     let command = match action {
         Action::Approve | Action::ApproveAndLand => {
             let is_red = |gate: &&String| {
-                !task.waivers.contains_key(*gate) && task.result(gate).is_some_and(|it| it.outcome != GateOutcome::Green)
+                !task.waivers.contains_key(*gate)
+                    && task.result(gate).is_some_and(|it| it.outcome != GateOutcome::Green)
             };
             if let Some(gate) = task.sign_off_gates().iter().find(is_red) {
                 return Some(format!("gate `{gate}` failed"));

@@ -46,7 +46,9 @@ impl Deed {
         // `git commit` runs the user's hooks, and may ask for a passphrase.
         let commits = match (&command, &task.phase) {
             (Command::Approve { .. }, _) | (Command::Resume, Phase::Committing(_)) => true,
-            (Command::Resume | Command::Retry { .. }, Phase::Waiting(wait)) => matches!(wait.retry, Some(Next::Commit(_))),
+            (Command::Resume | Command::Retry { .. }, Phase::Waiting(wait)) => {
+                matches!(wait.retry, Some(Next::Commit(_)))
+            }
             _ => false,
         };
         let id = task.id().to_owned();

@@ -20,11 +20,10 @@ pub fn mark(status: &Status) -> (&'static str, Ink) {
 /// A word or two: what the task waits for, or its step and try.
 pub fn standing(status: &Status) -> String {
     let step = status.steps.iter().find(|step| step.id == status.step && step.tries > 0);
-    match (status.waiting, status.state, step) {
-        (Some(waiting), ..) => waiting.name().to_owned(),
-        (_, State::Running, Some(step)) => format!("{} {}/{}", step.id, step.tries, step.tries_allowed),
-        (_, State::Done, _) if status.landed => "landed".to_owned(),
-        (_, state, _) => state.name().to_owned(),
+    match (status.state, step) {
+        (State::Running, Some(step)) => format!("{} {}/{}", step.id, step.tries, step.tries_allowed),
+        (State::Done, _) if status.landed => "landed".to_owned(),
+        _ => status.label().to_owned(),
     }
 }
 
@@ -107,7 +106,13 @@ pub fn step(task: &Task, index: usize) -> (Line, Line) {
     let left_behind = matches!(task.phase, Phase::Done | Phase::Proving) || is_signing(task);
     let (mark, ink) = match task.state() {
         _ if index > task.cursor => ("○", Ink::Muted),
-        _ if index < task.cursor || left_behind => if state.passed { ("✓", Ink::Good) } else { ("·", Ink::Muted) },
+        _ if index < task.cursor || left_behind => {
+            if state.passed {
+                ("✓", Ink::Good)
+            } else {
+                ("·", Ink::Muted)
+            }
+        }
         State::Waiting | State::Interrupted => ("▲", Ink::Attention),
         State::Running => ("●", Ink::Running),
         State::Aborted => ("■", Ink::Muted),
@@ -115,7 +120,8 @@ pub fn step(task: &Task, index: usize) -> (Line, Line) {
     };
     let present = index == task.cursor && !left_behind;
     let rounds = if state.rounds > 0 { format!("↺{}/{} ", state.rounds, step.rounds) } else { String::new() };
-    let tries = if state.tries.used > 0 { format!("{}/{}", state.tries.used, state.tries.allowed) } else { String::new() };
+    let tries =
+        if state.tries.used > 0 { format!("{}/{}", state.tries.used, state.tries.allowed) } else { String::new() };
     let name = Line::of(format!("{mark} "), ink).and(&step.id, if present { Ink::Strong } else { Ink::Text });
     (name, Line::of(rounds + &tries, if present { Ink::Text } else { Ink::Muted }))
 }
@@ -140,8 +146,7 @@ pub fn finding(id: &str, finding: &Finding) -> Line {
 
 /// `path:line`, or as much of it as the finding has.
 pub fn place(finding: &Finding) -> String {
-    let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
-    finding.path.as_ref().map(|path| format!("{path}{line}")).unwrap_or_default()
+    finding.place().unwrap_or_default()
 }
 
 pub fn count(number: usize, noun: &str) -> String {

@@ -36,10 +36,6 @@ const NAMED: [(&str, &str, KeyCode); 14] = [
 const MODIFIERS: [(&str, KeyModifiers); 3] =
     [("Ctrl-", KeyModifiers::CONTROL), ("Alt-", KeyModifiers::ALT), ("Shift-", KeyModifiers::SHIFT)];
 
-/// The two-set Korean layout, key for key.
-const JAMO: &str = "ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔㅁㄴㅇㄹㅎㅗㅓㅏㅣㅋㅌㅊㅍㅠㅜㅡㅃㅉㄸㄲㅆㅒㅖ₩";
-const LATIN: &str = "qwertyuiopasdfghjklzxcvbnmQWERTOP\\";
-
 impl Key {
     /// One spelling for each key, however the terminal reported it.
     fn new(mut code: KeyCode, mut modifiers: KeyModifiers) -> Self {
@@ -47,7 +43,7 @@ impl Key {
             (code, modifiers) = (KeyCode::Tab, modifiers | KeyModifiers::SHIFT);
         }
         if let KeyCode::Char(c) = &mut code {
-            *c = JAMO.chars().zip(LATIN.chars()).find(|(jamo, _)| jamo == c).map_or(*c, |(_, latin)| latin);
+            *c = if *c == '₩' { '\\' } else { crate::text::latin(*c) };
             if modifiers.contains(KeyModifiers::SHIFT) {
                 c.make_ascii_uppercase();
             }
@@ -82,14 +78,16 @@ impl FromStr for Key {
 
     fn from_str(text: &str) -> Result<Self> {
         let (mut rest, mut modifiers) = (text, KeyModifiers::NONE);
-        let begins = |rest: &str, prefix: &str| rest.get(..prefix.len()).is_some_and(|it| it.eq_ignore_ascii_case(prefix));
+        let begins =
+            |rest: &str, prefix: &str| rest.get(..prefix.len()).is_some_and(|it| it.eq_ignore_ascii_case(prefix));
         while let Some((prefix, modifier)) = MODIFIERS.iter().find(|(prefix, _)| begins(rest, prefix)) {
             (rest, modifiers) = (&rest[prefix.len()..], modifiers | *modifier);
         }
         let named = NAMED.iter().find(|(name, ..)| name.eq_ignore_ascii_case(rest)).map(|(.., code)| *code);
         let function = || rest.strip_prefix(['f', 'F'])?.parse().ok().filter(|n| (1..=24).contains(n)).map(KeyCode::F);
         let control = modifiers.contains(KeyModifiers::CONTROL);
-        let letter = || rest.parse().ok().map(|c: char| KeyCode::Char(if control { c.to_ascii_lowercase() } else { c }));
+        let letter =
+            || rest.parse().ok().map(|c: char| KeyCode::Char(if control { c.to_ascii_lowercase() } else { c }));
         let code = named.or_else(function).or_else(letter);
         Ok(Self::new(
             code.with_context(|| format!("`{text}` is not a key; write it like `g`, `ctrl-g`, `alt-enter` or `f5`"))?,

@@ -78,7 +78,8 @@ impl Comment {
     pub fn as_finding(&self) -> Finding {
         let Spot { path, line, removed } = self.spot.clone();
         let (title, more) = self.text.split_once('\n').unwrap_or((&self.text, ""));
-        let quote = line.map(|_| format!("On the {}line: {}", if removed { "removed " } else { "" }, self.quote.trim()));
+        let quote =
+            line.map(|_| format!("On the {}line: {}", if removed { "removed " } else { "" }, self.quote.trim()));
         let repro = [more.trim(), &quote.unwrap_or_default()].join("\n").trim().to_owned();
         let repro = Some(repro).filter(|text| !text.is_empty());
         Finding { title: title.to_owned(), path: Some(path), line, repro, ..Finding::default() }

@@ -131,7 +131,7 @@ impl Model {
     /// A time of day, in this `strftime` form. Nothing on screen counts up, so an idle screen stays still.
     pub(super) fn clock(&self, time: Time, form: &str) -> String {
         let time = Timestamp::from_millisecond(time as i64).unwrap_or_default();
-        time.to_zoned(self.zone.clone()).strftime(form).to_string()
+        self.zone.to_datetime(time).strftime(form).to_string()
     }
 }
 

@@ -40,7 +40,10 @@ pub fn shell(task: &Task) -> Deed {
     in_worktree(task, "In a shell", move |worktree| {
         writeln!(io::stderr(), "This is the worktree of {id}. Type `exit` to go back to Tenon.")?;
         let shell = env::var_os("SHELL").filter(|shell| !shell.is_empty()).unwrap_or_else(|| "sh".into());
-        Process::new(&shell).current_dir(worktree).status().with_context(|| format!("cannot run {}", shell.display()))?;
+        Process::new(&shell)
+            .current_dir(worktree)
+            .status()
+            .with_context(|| format!("cannot run {}", shell.display()))?;
         Ok(())
     })
 }
@@ -49,7 +52,8 @@ pub fn viewer(model: &Model, task: &Task, from: String, to: String) -> Deed {
     let (script, worktree) = (model.look.settings.diff_viewer.clone(), model.places.worktree(task.id()));
     let view = move |places: &Places| {
         let folder = if worktree.exists() { &worktree } else { &places.repo()?.root };
-        let status = Process::new("sh").args(["-c", &script, "diff_viewer", &from, &to]).current_dir(folder).status()?;
+        let status =
+            Process::new("sh").args(["-c", &script, "diff_viewer", &from, &to]).current_dir(folder).status()?;
         // Diff programs exit 1 for a difference, and git dies of a closed pager.
         ensure!(!matches!(status.code(), Some(2..=128)), "`{script}` failed ({status}); see `diff_viewer` under [ui]");
         Ok(Done::default())
@@ -156,7 +160,9 @@ fn editor_for(configured: Option<String>, file: &Path, line: u32) -> Result<Proc
 
 fn wait_for(editor: &mut Process) -> Result<()> {
     let name = editor.get_program().display().to_string();
-    let status = editor.status().with_context(|| format!("cannot run the editor `{name}`; set $EDITOR, or `editor` under [ui]"))?;
+    let status = editor
+        .status()
+        .with_context(|| format!("cannot run the editor `{name}`; set $EDITOR, or `editor` under [ui]"))?;
     ensure!(status.success(), "the editor `{name}` failed ({status})");
     Ok(())
 }

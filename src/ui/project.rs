@@ -39,7 +39,8 @@ pub fn begin(action: Action, cx: &mut Ctx) {
         }
         Action::Layout => {
             let describe = |name: &str| Layout::load(places, name).map(|layout| layout.description);
-            return cx.open(restyler(model, "Layout", config::names(places, Kind::Layout), describe, |it| &mut it.layout));
+            return cx
+                .open(restyler(model, "Layout", config::names(places, Kind::Layout), describe, |it| &mut it.layout));
         }
         Action::Check | Action::Doctor => return cx.perform(programs::tenon(&[action.entry().name])),
         Action::Ingest => return cx.perform(programs::tenon(&["memory", "ingest"])),
@@ -49,7 +50,8 @@ pub fn begin(action: Action, cx: &mut Ctx) {
         }
         Action::ExportCsv => {
             let csv = |places: &_| programs::output_of(places, &["report", "--csv"]);
-            let save = Form::new("Save the report as CSV", "save", move |values, _| Ok(Some(programs::save(&values[0], csv))));
+            let save =
+                Form::new("Save the report as CSV", "save", move |values, _| Ok(Some(programs::save(&values[0], csv))));
             return cx.open(save.with(Field::line("File", "tenon-report.csv")));
         }
         Action::Run => {
@@ -57,12 +59,20 @@ pub fn begin(action: Action, cx: &mut Ctx) {
                 let args = shell_words::split(&values[0]).ok().filter(|args| !args.is_empty());
                 Ok(Some(programs::tenon_on_terminal(args.context("give a command, with its quotes closed")?)))
             });
-            return cx.open(run.saying(Doc::of("Such as `memory sync`, `brief replay` or `why FILE:LINE`.")).with(Field::line("tenon", "")));
+            return cx.open(
+                run.saying(Doc::of("Such as `memory sync`, `brief replay` or `why FILE:LINE`."))
+                    .with(Field::line("tenon", "")),
+            );
         }
         Action::Stop => {
             let stop = |places: &_| client::stop(places).map(|_| Done::default());
-            let text = format!("Stop every agent and the server? Tasks can be resumed. To leave them running, detach with {}.", model.key(Action::Close));
-            return cx.open(Form::new("Stop", "stop", move |_, _| Ok(Some(Deed::new("Stopping", stop)))).saying(Doc::of(&text)));
+            let text = format!(
+                "Stop every agent and the server? Tasks can be resumed. To leave them running, detach with {}.",
+                model.key(Action::Close)
+            );
+            return cx.open(
+                Form::new("Stop", "stop", move |_, _| Ok(Some(Deed::new("Stopping", stop)))).saying(Doc::of(&text)),
+            );
         }
         _ => return,
     };
@@ -98,7 +108,8 @@ fn new_task(model: &Model) -> Result<Form> {
         let budget = given(6).map(|tokens| tokens.replace([',', '_'], "").parse()).transpose();
         let budget = budget.ok().context("the budget is a number of tokens, such as 500000")?;
         let goal = given(0).context("say what the task is to do")?;
-        let new = NewTask { goal, flow: given(1), id: given(2), from: given(3), after: list(4), compare: list(5), budget };
+        let new =
+            NewTask { goal, flow: given(1), id: given(2), from: given(3), after: list(4), compare: list(5), budget };
         Ok(Some(Deed::new("Starting", move |places| {
             let created = client::create(places, new)?;
             let select = created.tasks.first().map(|status| status.id.clone());
@@ -123,7 +134,10 @@ fn set_up(model: &Model) -> Result<Form> {
         [] => "Tenon found no test command.".to_owned(),
         languages => format!("It looks like {}.", languages.join(" and ")),
     };
-    doc.text(&format!("This repository has no .tenon/ yet. {found} Write .tenon/config.toml with these commands?"), Ink::Text);
+    doc.text(
+        &format!("This repository has no .tenon/ yet. {found} Write .tenon/config.toml with these commands?"),
+        Ink::Text,
+    );
     proposal.warnings.iter().for_each(|warning| doc.item(Line::of("▲ ", Ink::Attention).and(warning, Ink::Text)));
     let test = Field::line("Test", proposal.test.as_deref().unwrap_or_default()).hinting("must pass before sign-off");
     let setup = Field::line("Set-up", proposal.setup.as_deref().unwrap_or_default()).hinting("installs dependencies");

@@ -22,11 +22,16 @@ pub fn of_task(model: &Model, task: &Task) -> Doc {
         doc.text(&task.explain(failure), Ink::Text);
         match failure {
             Failure::Gates(results) => results.iter().for_each(|result| gate_output(&mut doc, result)),
-            Failure::Flag(launch) => task.flags.iter().filter(|it| it.launch == *launch).for_each(|it| doc.item(flag(it))),
+            Failure::Flag(launch) => {
+                task.flags.iter().filter(|it| it.launch == *launch).for_each(|it| doc.item(flag(it)))
+            }
             Failure::NoHandoff(_) | Failure::Blocked(_) | Failure::NoBrief => {}
         }
     } else {
-        let failed = task.latest_results().into_iter().filter(|it| it.tree == task.tree && describe::gate_mark(it.outcome).1 == Ink::Bad);
+        let failed = task
+            .latest_results()
+            .into_iter()
+            .filter(|it| it.tree == task.tree && describe::gate_mark(it.outcome).1 == Ink::Bad);
         failed.for_each(|result| gate_output(&mut doc, result));
     }
     doc.heading("Goal");
@@ -84,7 +89,9 @@ pub fn handoff(doc: &mut Doc, task: &Task, launch: &Launch) {
     let (mark, word, ink) = describe::outcome(task, launch);
     let detail = match launch.ending() {
         Some(Ending::Exited { code, .. }) => format!(": exit code {code}"),
-        Some(Ending::Unavailable { cause, detail, .. }) => format!(": {} {}. {detail}", launch.order.agent, cause.describe()),
+        Some(Ending::Unavailable { cause, detail, .. }) => {
+            format!(": {} {}. {detail}", launch.order.agent, cause.describe())
+        }
         _ => launch.needs_person.as_ref().map(|why| format!(": {why}")).unwrap_or_default(),
     };
     doc.item(Line::of(format!("{mark} {word}"), ink).and(detail, Ink::Text));
@@ -108,7 +115,8 @@ pub fn handoff(doc: &mut Doc, task: &Task, launch: &Launch) {
 fn brief(doc: &mut Doc, title: &str, brief: &Brief) {
     let Brief { goal, context, conventions, pitfalls, done, scope } = brief;
     doc.heading(title);
-    let parts = [("goal", goal), ("context", context), ("conventions", conventions), ("pitfalls", pitfalls), ("done", done)];
+    let parts =
+        [("goal", goal), ("context", context), ("conventions", conventions), ("pitfalls", pitfalls), ("done", done)];
     for (name, text) in parts.into_iter().chain([("scope", &scope.join("  "))]) {
         doc.line(Line::of(name, Ink::Accent));
         doc.markdown(text);

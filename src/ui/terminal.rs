@@ -1,16 +1,16 @@
 //! The event loop: the one place that holds the terminal and starts threads. It sleeps until something happens.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow};
 
 use super::action::Action;
 use super::app::{App, Request, Then};
 use super::look::Display;
 use super::model::Model;
-use crate::client::screen::{Event, Options, Screen};
+use crate::client::screen::{Event, Options, Screen, require_terminal};
 use crate::client::{self, Watch};
 use crate::config::Config;
 use crate::engine::Command;
@@ -28,13 +28,12 @@ pub fn run_on(places: Places, task: &str) -> Result<()> {
 
 fn attach(places: Places, task: Option<&str>) -> Result<()> {
     places.repo()?;
-    let on_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
-    ensure!(on_terminal, "the interface needs a terminal (over ssh, use `ssh -t`); `tenon status` works without one");
+    require_terminal()?;
     let config = Config::of_user(&places)?;
     let model = Model::new(places.clone(), config.ui.clone(), Display::from_env())?;
     let display = client::display(&places)?;
     let mut watch = Watch::open(&places)?;
-    let tasks = watch.changes()?.tasks;
+    let first = watch.changes()?;
     let mut screen = Screen::<Then>::open(display, options(&model))?;
 
     let sender = screen.sender();
@@ -54,7 +53,8 @@ fn attach(places: Places, task: Option<&str>) -> Result<()> {
 
     let mut app = App::new(model, screen.area());
     task.into_iter().for_each(|id| app.select(id));
-    app.tasks_changed(&tasks);
+    app.tasks_changed(&first.tasks);
+    app.report(if first.damaged.is_empty() { Ok(()) } else { Err(anyhow!(first.damaged.join("\n"))) });
     app.greet();
     let mut attention = Attention::default();
     let outcome = serve(&mut app, &mut screen, &mut attention);
@@ -80,10 +80,14 @@ enum Parting {
 fn serve(app: &mut App, screen: &mut Screen<Then>, attention: &mut Attention) -> Result<Parting> {
     loop {
         app.model.keyboard = screen.keyboard().map(str::to_owned);
-        let panes = app.model.task().into_iter().flat_map(|task| task.launches.iter().map(|it| super::describe::pane_id(task, it)));
+        let panes = app
+            .model
+            .task()
+            .into_iter()
+            .flat_map(|task| task.launches.iter().map(|it| super::describe::pane_id(task, it)));
         app.model.scrolled = panes.filter_map(|pane| Some((pane.clone(), screen.position(&pane)?))).collect();
         let (buffer, scene) = app.draw(screen.area());
-        screen.show(&buffer, &scene)?;
+        screen.show(&buffer, &scene);
         if app.has_requests() {
             for request in app.take_requests() {
                 if carry_out(request, app, screen)?.is_break() {
@@ -121,13 +125,13 @@ fn carry_out(request: Request, app: &mut App, screen: &mut Screen<Then>) -> Resu
             thread::spawn(move || sender.send(job()));
         }
         Request::Suspend(job) => screen.suspend(job)?(app),
-        Request::Keyboard(pane) => screen.give_keyboard(pane.as_deref())?,
-        Request::Scroll(pane, scroll) => screen.scrollback(&pane, scroll)?,
-        Request::SendFocusKey(pane) => screen.send_key(&pane, options(&app.model).focus_key)?,
-        Request::DropTypeahead => screen.drop_typeahead()?,
-        Request::Copy(text) => screen.copy(&text)?,
-        Request::Notify(text) => screen.notify("Tenon", &text)?,
-        Request::Configure => screen.configure(options(&app.model))?,
+        Request::Keyboard(pane) => screen.give_keyboard(pane.as_deref()),
+        Request::Scroll(pane, scroll) => screen.scrollback(&pane, scroll),
+        Request::SendFocusKey(pane) => screen.send_key(&pane, options(&app.model).focus_key),
+        Request::DropTypeahead => screen.drop_typeahead(),
+        Request::Copy(text) => screen.copy(&text),
+        Request::Notify(text) => screen.notify("Tenon", &text),
+        Request::Configure => screen.configure(options(&app.model)),
         Request::Detach => return Ok(std::ops::ControlFlow::Break(())),
     }
     Ok(std::ops::ControlFlow::Continue(()))

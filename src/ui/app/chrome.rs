@@ -46,8 +46,13 @@ impl App {
         self.arrange();
         let (mut buffer, look) = (Buffer::empty(area), &self.model.look);
         let theme = if self.light { &look.light } else { &look.dark };
-        let mut canvas =
-            Canvas { buffer: &mut buffer, theme, ascii: look.settings.ascii, scene: Scene::default(), hits: Vec::new() };
+        let mut canvas = Canvas {
+            buffer: &mut buffer,
+            theme,
+            ascii: look.settings.ascii,
+            scene: Scene::default(),
+            hits: Vec::new(),
+        };
         canvas.clear(area);
         if is_too_small(area) {
             let text = format!("Too small: Tenon needs {}x{}. The agents go on.", SMALLEST.0, SMALLEST.1);
@@ -87,7 +92,9 @@ impl App {
         let tabs = |named: usize| {
             let tab = |(at, &(screen, name)): (usize, &(Action, &str))| match model.key(screen) {
                 key if screen == self.screen => (screen, Line::of(format!(" {key} {name} "), Ink::Tab)),
-                key if at < named => (screen, Line::of(format!(" {key} "), Ink::Muted).and(name, Ink::Text).and(" ", Ink::Text)),
+                key if at < named => {
+                    (screen, Line::of(format!(" {key} "), Ink::Muted).and(name, Ink::Text).and(" ", Ink::Text))
+                }
                 key => (screen, Line::of(format!(" {key}"), Ink::Muted)),
             };
             TABS.iter().enumerate().map(tab).collect::<Vec<_>>()
@@ -148,7 +155,8 @@ impl App {
         let mut hints: Vec<Offer> = view.offers(model).into_iter().filter(|(_, word)| !word.is_empty()).collect();
         let mut fixed = Vec::new();
         if !view.is_typing() {
-            let elsewhere = model.statuses.iter().any(|it| needs_person(it) && Some(it.id.as_str()) != model.selected());
+            let elsewhere =
+                model.statuses.iter().any(|it| needs_person(it) && Some(it.id.as_str()) != model.selected());
             let waits = model.task().and_then(|task| task.waiting()).is_some_and(|(kind, _)| kind != Waiting::Agent);
             if elsewhere {
                 hints.insert(if waits { hints.len() } else { hints.len().min(1) }, (Action::NextNeed, "next ▲"));

@@ -56,7 +56,10 @@ impl App {
         if self.top().view.is_typing() {
             self.on_top(|view, cx| view.type_in(&Typed::Paste(text), cx));
         } else {
-            self.say(format!("Nothing here takes text. To paste to an agent, press {} first.", self.model.key(Action::Focus)));
+            self.say(format!(
+                "Nothing here takes text. To paste to an agent, press {} first.",
+                self.model.key(Action::Focus)
+            ));
         }
     }
 
@@ -89,7 +92,8 @@ impl App {
         let view = &self.top().view;
         let mut offered: Vec<Action> = view.offers(&self.model).into_iter().map(|(action, _)| action).collect();
         if !view.is_typing() {
-            let shared: Vec<_> = Group::SHARED.into_iter().flat_map(Group::actions).filter(|it| !offered.contains(it)).collect();
+            let shared: Vec<_> =
+                Group::SHARED.into_iter().flat_map(Group::actions).filter(|it| !offered.contains(it)).collect();
             offered.extend(shared);
         }
         offered
@@ -108,7 +112,8 @@ impl App {
             return;
         }
         // A view names the task's answers only to have them in the footer, but approving needs its diff.
-        let is_own = is_offered && (action.group() != Group::Task || matches!(action, Action::Approve | Action::ApproveAndLand));
+        let is_own =
+            is_offered && (action.group() != Group::Task || matches!(action, Action::Approve | Action::ApproveAndLand));
         if let Some(why) = self.refusal(action) {
             self.notice = Some((format!("Cannot {}: {why}", action.entry().name.replace('-', " ")), Ink::Attention));
         } else if is_own || action.group() == Group::Move {

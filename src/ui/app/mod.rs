@@ -215,7 +215,9 @@ impl App {
             Effect::Reveal(Target::Line(path, line)) => {
                 self.at(Action::Review, |review: &mut Review, _| review.go_to(path, line));
             }
-            Effect::Reveal(Target::Span(span)) => self.at(Action::Review, |review: &mut Review, _| review.narrow_to(span)),
+            Effect::Reveal(Target::Span(span)) => {
+                self.at(Action::Review, |review: &mut Review, _| review.narrow_to(span))
+            }
             Effect::Say(text) => self.say(text),
             Effect::Fail(error) => self.report(Err(error)),
             Effect::Remember(folder, change) => {

@@ -51,8 +51,10 @@ impl App {
     fn go_to_next_need(&mut self) {
         let (tasks, at) = (&self.model.statuses, self.model.position().unwrap_or(0));
         let at_need = !self.stack.is_empty() || self.screen == Action::Review;
-        let here = tasks.get(at).filter(|status| needs_person(status) && !at_need && status.waiting != Some(Waiting::Agent));
-        let Some(next) = here.or_else(|| Some(&tasks[seek(tasks.len(), at, true, |index| needs_person(&tasks[index]))?]))
+        let here =
+            tasks.get(at).filter(|status| needs_person(status) && !at_need && status.waiting != Some(Waiting::Agent));
+        let Some(next) =
+            here.or_else(|| Some(&tasks[seek(tasks.len(), at, true, |index| needs_person(&tasks[index]))?]))
         else {
             return self.say("Nothing needs you now.".into());
         };
@@ -78,7 +80,8 @@ impl App {
     }
 
     fn palette(&self) -> Picker {
-        let actions: Vec<_> = self.offered().into_iter().filter(|it| it.group() != Group::Move && *it != Action::Palette).collect();
+        let actions: Vec<_> =
+            self.offered().into_iter().filter(|it| it.group() != Group::Move && *it != Action::Palette).collect();
         let choices = actions.iter().map(|&action| Choice {
             name: action.entry().name.to_owned(),
             about: action.entry().about.to_owned(),

@@ -10,10 +10,19 @@ use crate::workspace::is_manifest;
 
 /// Each name matches a file or a folder, at any depth and in any letter case.
 const BY_NAME: [(&str, &str); 5] = [
-    ("tests", "test tests spec specs __tests__ __snapshots__ testdata e2e *.test.* *.spec.* *_test.* *_spec.* test_*.* tests.* *.snap conftest.py pytest.ini {jest,vitest,playwright}.config.*"),
+    (
+        "tests",
+        "test tests spec specs __tests__ __snapshots__ testdata e2e *.test.* *.spec.* *_test.* *_spec.* test_*.* tests.* *.snap conftest.py pytest.ini {jest,vitest,playwright}.config.*",
+    ),
     ("manifests", "build.rs .cargo .npmrc tox.ini Makefile justfile CMakeLists.txt Dockerfile* .envrc"),
-    ("CI files", ".github/{workflows,actions} .gitlab-ci.yml .circleci .buildkite .ci ci Jenkinsfile azure-pipelines.yml .travis.yml .drone.yml .woodpecker* bitbucket-pipelines.yml"),
-    ("git hooks", ".husky .githooks .git-hooks .hooks .pre-commit-config.yaml {.,}lefthook*.{yml,yaml,toml} .lintstagedrc* pre-commit pre-push commit-msg post-{checkout,commit,merge}"),
+    (
+        "CI files",
+        ".github/{workflows,actions} .gitlab-ci.yml .circleci .buildkite .ci ci Jenkinsfile azure-pipelines.yml .travis.yml .drone.yml .woodpecker* bitbucket-pipelines.yml",
+    ),
+    (
+        "git hooks",
+        ".husky .githooks .git-hooks .hooks .pre-commit-config.yaml {.,}lefthook*.{yml,yaml,toml} .lintstagedrc* pre-commit pre-push commit-msg post-{checkout,commit,merge}",
+    ),
     ("git settings", ".gitattributes .gitignore .gitmodules .lfsconfig"),
 ];
 
@@ -36,7 +45,8 @@ pub fn callouts(diff: &Diff, file: &File) -> Vec<&'static str> {
     let paths = || [&file.path].into_iter().chain(&file.renamed_from);
     let lines = |kind| diff.lines_of(file).iter().filter(move |line| line.kind == kind).map(|line| line.text.as_str());
     let solid = |kind| lines(kind).flat_map(str::chars).filter(|&c| !c.is_whitespace() && c != '␍');
-    let is_test = |line: &str| ["#[test]", "#[cfg(test)]", "#[ignore", "#[tokio::test"].iter().any(|it| line.contains(it));
+    let is_test =
+        |line: &str| ["#[test]", "#[cfg(test)]", "#[ignore", "#[tokio::test"].iter().any(|it| line.contains(it));
     let inline_tests = file.path.ends_with(".rs") && lines(Kind::Added).chain(lines(Kind::Removed)).any(is_test);
     let by_name = BY_NAME.iter().zip(&*MATCHERS).map(|((what, _), matcher)| {
         let is_one = |path: &String| matcher.is_match(path) || (*what == "manifests" && is_manifest(path));

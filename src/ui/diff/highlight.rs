@@ -54,7 +54,9 @@ pub fn syntax(diff: &Diff, run: Range<usize>) -> Vec<Marks> {
     let path = &diff.files[lines[0].file].path;
     let name = path.rsplit('/').next().unwrap_or(path);
     let by = |key| SYNTAXES.find_syntax_by_extension(key);
-    let Some(syntax) = by(name).or_else(|| by(name.rsplit('.').next()?)) else { return vec![Marks::new(); lines.len()] };
+    let Some(syntax) = by(name).or_else(|| by(name.rsplit('.').next()?)) else {
+        return vec![Marks::new(); lines.len()];
+    };
     let fresh = (ParseState::new(syntax), ScopeStack::new());
     let (mut old, mut new) = (fresh.clone(), fresh.clone());
     let marks = lines.iter().map(|line| match line.kind {
@@ -80,7 +82,9 @@ fn marks_of((parser, stack): &mut (ParseState, ScopeStack), text: &str) -> Optio
     for (range, step) in ScopeRangeIterator::new(&steps, text) {
         stack.apply(step).ok()?;
         let ink_of = |scope: &Scope| INKS.iter().find(|(known, _)| known.is_prefix_of(*scope)).map(|(_, ink)| *ink);
-        marks.extend(stack.as_slice().iter().rev().find_map(ink_of).filter(|_| !range.is_empty()).map(|ink| (range, ink)));
+        marks.extend(
+            stack.as_slice().iter().rev().find_map(ink_of).filter(|_| !range.is_empty()).map(|ink| (range, ink)),
+        );
     }
     Some(marks)
 }
@@ -120,7 +124,8 @@ mod tests {
     fn keywords_and_changed_words_are_marked() {
         let diff = Diff::parse(b"diff --git a/a.rs b/a.rs\n@@ -1 +1 @@\n-let total = price;\n+let total = cost;\n");
         assert_eq!(syntax(&diff, run_around(&diff, 2))[2][0], (0..3, Ink::Keyword));
-        let changed = |at: usize| changed_words(&diff, at).into_iter().map(|it| &diff.lines[at].text[it]).collect::<String>();
+        let changed =
+            |at: usize| changed_words(&diff, at).into_iter().map(|it| &diff.lines[at].text[it]).collect::<String>();
         assert_eq!((changed(1), changed(2)), ("price".into(), "cost".into()));
     }
 }

@@ -70,7 +70,8 @@ impl Diff {
     /// The index of the line that has this number in the new file, or in the old.
     pub fn line_at(&self, file: usize, number: u32, in_old: bool) -> Option<usize> {
         let number_of = |index: usize| if in_old { self.lines[index].old } else { self.lines[index].new };
-        let mut same = (self.line_near(file, number, in_old)..self.files[file].lines.end).take_while(|&at| number_of(at) == number);
+        let mut same = (self.line_near(file, number, in_old)..self.files[file].lines.end)
+            .take_while(|&at| number_of(at) == number);
         same.find(|&index| match self.lines[index].kind {
             Kind::Same | Kind::Added => !in_old,
             Kind::Removed => in_old,

@@ -71,7 +71,8 @@ impl File {
     fn named(names: &[u8], first_line: usize) -> Self {
         let second = unquote(names.get(names.len() / 2 + 1..).unwrap_or_default());
         let mode = Some(String::new());
-        let mut file = Self { old_mode: mode.clone(), new_mode: mode, lines: first_line..first_line, ..Self::default() };
+        let mut file =
+            Self { old_mode: mode.clone(), new_mode: mode, lines: first_line..first_line, ..Self::default() };
         file.set_path(second.strip_prefix(b"b/").unwrap_or(&second).to_vec());
         file
     }
@@ -155,8 +156,12 @@ mod tests {
         let files: Vec<_> = diff.files.iter().map(|it| (it.letter(), it.path.as_str(), it.added, it.binary)).collect();
         assert_eq!(files, [("M", "a b.txt", 1, false), ("A", "가\n", 0, true), ("R", "longer", 0, false)]);
         let lines: Vec<_> = diff.lines[1..5].iter().map(|it| (it.old, it.new, it.text.as_str(), it.partner)).collect();
-        let expected =
-            [(4, 4, "same", None), (5, 5, "-- old", Some(3)), (6, 5, "++ new<U+202E>", Some(2)), (6, 6, "    end␍", None)];
+        let expected = [
+            (4, 4, "same", None),
+            (5, 5, "-- old", Some(3)),
+            (6, 5, "++ new<U+202E>", Some(2)),
+            (6, 6, "    end␍", None),
+        ];
         assert_eq!(lines, expected);
         assert!(diff.files[0].adds_hidden && !diff.lines[4].has_hidden);
     }

@@ -44,10 +44,13 @@ impl View for Compare {
         if self.rivals.is_empty() {
             self.chosen = ids.iter().position(|id| id == task.id()).unwrap_or(0);
         }
-        cx.load(move |places| rivals(places, &ids), |compare: &mut Self, rivals, cx| match rivals {
-            Ok(rivals) => compare.rivals = rivals,
-            Err(error) => cx.fail(error),
-        });
+        cx.load(
+            move |places| rivals(places, &ids),
+            |compare: &mut Self, rivals, cx| match rivals {
+                Ok(rivals) => compare.rivals = rivals,
+                Err(error) => cx.fail(error),
+            },
+        );
     }
 
     fn draw(&self, area: Rect, _: &Model, canvas: &mut Canvas) {
@@ -64,7 +67,10 @@ impl View for Compare {
             let [facts @ .., _] = rival.facts();
             let summary = Doc::of(rival.summary.as_deref().unwrap_or_default());
             canvas.lines(below(beyond(area, 1), facts.len() as u16), summary.rows(area.width.saturating_sub(1)));
-            canvas.lines(beyond(area, 1), facts.map(|(label, text)| Line::of(text, if label == "task" { Ink::Strong } else { Ink::Text })));
+            canvas.lines(
+                beyond(area, 1),
+                facts.map(|(label, text)| Line::of(text, if label == "task" { Ink::Strong } else { Ink::Text })),
+            );
             if index == self.chosen {
                 canvas.choose(top(area, 1));
             }

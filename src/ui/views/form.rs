@@ -10,10 +10,10 @@ use crate::engine::Command;
 use crate::ui::action::Action;
 use crate::ui::deed::{Deed, Done};
 use crate::ui::layout::share_height;
+use crate::ui::memo::Memo;
 use crate::ui::model::Model;
 use crate::ui::programs;
 use crate::ui::theme::Ink;
-use crate::ui::memo::Memo;
 use crate::ui::view::{Ctx, Effect, Offer, View};
 use crate::ui::widgets::canvas::{Canvas, Hit, below, beyond, centred, top};
 use crate::ui::widgets::doc::Doc;
@@ -99,7 +99,11 @@ impl Field {
 }
 
 impl Form {
-    pub fn new(title: &str, verb: &'static str, submit: impl Fn(&[String], &mut Ctx) -> Result<Option<Deed>> + 'static) -> Self {
+    pub fn new(
+        title: &str,
+        verb: &'static str,
+        submit: impl Fn(&[String], &mut Ctx) -> Result<Option<Deed>> + 'static,
+    ) -> Self {
         Self {
             title: title.to_owned(),
             verb,
@@ -159,7 +163,11 @@ impl Form {
     fn with_draft_in(mut self, folder: PathBuf) -> Self {
         // An unreadable memo is reported at the first key, when it is to be saved.
         let draft = Memo::load(&folder).ok().and_then(|mut memo| memo.drafts.remove(&self.title)).unwrap_or_default();
-        self.fields.iter_mut().zip(draft).filter(|(_, text)| !text.is_empty()).for_each(|(field, text)| field.set(&text));
+        self.fields
+            .iter_mut()
+            .zip(draft)
+            .filter(|(_, text)| !text.is_empty())
+            .for_each(|(field, text)| field.set(&text));
         Self { draft: Some(folder), ..self }
     }
 
@@ -213,7 +221,12 @@ impl Form {
         match &field.value {
             Value::Text(input) | Value::Code(input) => {
                 canvas.clear(entry);
-                canvas.lines(entry, entry.rows().map(|_| Line::of(if focused { "▌" } else { "│" }, if focused { Ink::Accent } else { Ink::Border })));
+                canvas.lines(
+                    entry,
+                    entry.rows().map(|_| {
+                        Line::of(if focused { "▌" } else { "│" }, if focused { Ink::Accent } else { Ink::Border })
+                    }),
+                );
                 canvas.fill(entry, Ink::Bar);
                 input.draw(canvas, beyond(entry, 1), focused);
                 if input.text().is_empty() {
@@ -244,9 +257,11 @@ impl View for Form {
 
     fn draw(&self, area: Rect, _: &Model, canvas: &mut Canvas) {
         let width = WIDTH.min(area.width) - 4;
-        let [mut intro, mut error] = [&self.intro, &self.error].map(|doc| doc.rows(width).take(200).collect::<Vec<_>>());
+        let [mut intro, mut error] =
+            [&self.intro, &self.error].map(|doc| doc.rows(width).take(200).collect::<Vec<_>>());
         let texts = [intro.len() + usize::from(!intro.is_empty() && !self.fields.is_empty()), error.len()];
-        let wanted: Vec<_> = texts.map(|rows| rows as u16).into_iter().chain(self.fields.iter().map(Field::height)).collect();
+        let wanted: Vec<_> =
+            texts.map(|rows| rows as u16).into_iter().chain(self.fields.iter().map(Field::height)).collect();
         let mut rest = canvas.dialog(centred(area, WIDTH, wanted.iter().sum::<u16>() + 2), &self.title);
         let heights = share_height(rest.height, &wanted.into_iter().map(Some).collect::<Vec<_>>());
         for (rows, height) in [&mut intro, &mut error].into_iter().zip(&heights) {

@@ -77,7 +77,15 @@ impl<'a> Entry<'a> {
             Some(Fate::Dismissed { by, why }) => (Standing::Dismissed, Some(why.as_str()), Some(by.as_str())),
             Some(Fate::Accepted { .. } | Fate::Merged { .. }) => return None,
         };
-        Some(Self { id: &raised.id, finding: &raised.finding, standing, by: &raised.by, step: &raised.step, why, dismissed_by })
+        Some(Self {
+            id: &raised.id,
+            finding: &raised.finding,
+            standing,
+            by: &raised.by,
+            step: &raised.step,
+            why,
+            dismissed_by,
+        })
     }
 
     fn detail(&self, task: &Task) -> Doc {
@@ -94,7 +102,10 @@ impl<'a> Entry<'a> {
         }
         let merged = |fate: &Fate| matches!(fate, Fate::Merged { issue } if issue == self.id);
         for raised in task.list.findings.iter().filter(|raised| raised.fate.as_ref().is_some_and(merged)) {
-            doc.field("merged", describe::finding(&raised.id, &raised.finding).and(format!(" ({})", raised.by), Ink::Muted));
+            doc.field(
+                "merged",
+                describe::finding(&raised.id, &raised.finding).and(format!(" ({})", raised.by), Ink::Muted),
+            );
         }
         if let Some(repro) = &self.finding.repro {
             doc.gap();
@@ -132,7 +143,9 @@ impl Issues {
     fn triage(&self, action: Action, task: &Task, entry: &Entry, cx: &mut Ctx) {
         let (id, finding) = (entry.id.to_owned(), entry.finding);
         match action {
-            Action::Take => cx.perform(Deed::command(task, Command::Triage(Triage { accept: vec![id], ..Triage::default() }))),
+            Action::Take => {
+                cx.perform(Deed::command(task, Command::Triage(Triage { accept: vec![id], ..Triage::default() })))
+            }
             Action::Dismiss => {
                 let title = format!("{} {id}", if entry.standing == Standing::Inbox { "Dismiss" } else { "Close" });
                 let dismiss = move |values: &[String]| {
@@ -144,10 +157,15 @@ impl Issues {
             }
             Action::Merge => {
                 let others = task.list.open().filter(|issue| issue.id != id);
-                let (ids, choices): (Vec<_>, _) = others.map(|it| (it.id.clone(), Choice::new(&it.id, &it.finding.title))).unzip();
+                let (ids, choices): (Vec<_>, _) =
+                    others.map(|it| (it.id.clone(), Choice::new(&it.id, &it.finding.title))).unzip();
                 cx.open(Picker::new(&format!("Merge {id} into"), choices, move |index, cx| {
-                    let merge = Triage { merge: vec![Merge { id: id.clone(), into: ids[index].clone() }], ..Triage::default() };
-                    cx.model.task().into_iter().for_each(|task| cx.perform(Deed::command(task, Command::Triage(merge.clone()))));
+                    let merge =
+                        Triage { merge: vec![Merge { id: id.clone(), into: ids[index].clone() }], ..Triage::default() };
+                    cx.model
+                        .task()
+                        .into_iter()
+                        .for_each(|task| cx.perform(Deed::command(task, Command::Triage(merge.clone()))));
                 }));
             }
             Action::EditIssue => finding.path.iter().for_each(|path| {
@@ -227,11 +245,17 @@ impl View for Issues {
         let inside = canvas.panel(list, Line::of(title, Ink::Strong), Line::of(tally, Ink::Muted), false);
         let column = 2 + task.list.findings.len().max(task.list.issues.len()).max(1).ilog10() as usize;
         canvas.list(inside, &self.cursor, 0, true, |row| {
-            let Some(Entry { id, finding, standing, .. }) = Entry::of(task, &self.shown[row]) else { return Default::default() };
+            let Some(Entry { id, finding, standing, .. }) = Entry::of(task, &self.shown[row]) else {
+                return Default::default();
+            };
             let faded = |ink| if standing.is_open() { ink } else { Ink::Muted };
             let severity = Line::of(finding.severity.name(), faded(describe::severity_ink(finding.severity)));
             let line = Line::of(id, faded(Ink::Strong)).padded(column + 1).join(severity.padded(8));
-            let place = if list.width >= 76 { Line::of(describe::place(finding), Ink::Muted).cut_start(0, 24) } else { Line::default() };
+            let place = if list.width >= 76 {
+                Line::of(describe::place(finding), Ink::Muted).cut_start(0, 24)
+            } else {
+                Line::default()
+            };
             let (word, ink) = standing.shown();
             let state = if list.width >= 76 { format!(" {word:>9}") } else { word.to_owned() };
             (line.and(&finding.title, faded(Ink::Text)).with_matches(self.search.pattern()), place.and(state, ink))
@@ -268,7 +292,9 @@ impl View for Issues {
     fn refusal(&self, action: Action, model: &Model) -> Option<String> {
         let why = match (action, self.entry(model)) {
             (Action::AddIssue | Action::Export, _) if model.task().is_none() => "there is no task yet",
-            (Action::Take | Action::Dismiss | Action::Merge | Action::EditIssue | Action::Right, None) => "nothing is selected",
+            (Action::Take | Action::Dismiss | Action::Merge | Action::EditIssue | Action::Right, None) => {
+                "nothing is selected"
+            }
             (Action::Take, Some(entry)) if entry.standing == Standing::Open => "it is an open issue already",
             (Action::Dismiss, Some(entry)) if !entry.standing.is_open() => "it is settled already",
             (Action::EditIssue | Action::Right, Some(entry)) if entry.finding.path.is_none() => "it names no file",

@@ -47,18 +47,34 @@ impl View for Memory {
 
     fn draw(&self, area: Rect, model: &Model, canvas: &mut Canvas) {
         let count = self.found.as_ref().map(|_| describe::count(self.hits().len(), "result")).unwrap_or_default();
-        let mut rest = canvas.panel(self.search.above(area), Line::of("Team memory", Ink::Strong), Line::of(count, Ink::Muted), false);
+        let mut rest = canvas.panel(
+            self.search.above(area),
+            Line::of("Team memory", Ink::Strong),
+            Line::of(count, Ink::Muted),
+            false,
+        );
         let (search, ingest) = (model.key(Action::Filter), model.key(Action::Ingest));
         match &self.found {
-            None => super::empty(canvas, rest, &format!("Press {search} to search past tasks and conversations. {ingest} reads new ones in.")),
+            None => super::empty(
+                canvas,
+                rest,
+                &format!("Press {search} to search past tasks and conversations. {ingest} reads new ones in."),
+            ),
             Some(Err(why)) => super::empty(canvas, rest, why),
-            Some(Ok(hits)) if hits.is_empty() => super::empty(canvas, rest, &format!("Nothing was found. {ingest} reads new logs in.")),
+            Some(Ok(hits)) if hits.is_empty() => {
+                super::empty(canvas, rest, &format!("Nothing was found. {ingest} reads new logs in."))
+            }
             Some(Ok(_)) => {}
         }
         for index in self.cursor.in_view() {
             let (hit, entry) = (&self.hits()[index], top(rest, 2));
-            canvas.ends(inset(entry), Line::of(&hit.title, Ink::Strong), Line::of(&hit.id, Ink::Muted).cut(usize::from(area.width) / 3));
-            canvas.line(beyond(inset(below(entry, 1)), 2), Line::plain(&hit.excerpt).with_matches(self.search.pattern()));
+            canvas.ends(
+                inset(entry),
+                Line::of(&hit.title, Ink::Strong),
+                Line::of(&hit.id, Ink::Muted).cut(usize::from(area.width) / 3),
+            );
+            canvas
+                .line(beyond(inset(below(entry, 1)), 2), Line::plain(&hit.excerpt).with_matches(self.search.pattern()));
             entry.rows().filter(|_| index == self.cursor.at).for_each(|row| canvas.choose(row));
             canvas.hits.push((entry, Hit::Item { region: 0, index }));
             rest = below(rest, 2);
@@ -73,23 +89,29 @@ impl View for Memory {
             (Action::Submit, _) => {
                 self.search.typing = false;
                 let (text, asked) = (self.search.text(), self.search.text());
-                cx.load(move |places| memory::search(places, &text, MOST), move |view: &mut Self, found, _| {
-                    if view.search.text() == asked {
-                        view.found = Some(found.map_err(|error| format!("{error:#}")));
-                        view.cursor.jump(0);
-                    }
-                });
+                cx.load(
+                    move |places| memory::search(places, &text, MOST),
+                    move |view: &mut Self, found, _| {
+                        if view.search.text() == asked {
+                            view.found = Some(found.map_err(|error| format!("{error:#}")));
+                            view.cursor.jump(0);
+                        }
+                    },
+                );
             }
             (Action::Open, Some(hit)) => {
                 let (id, title, line) = (hit.id.clone(), hit.title.clone(), hit.line);
-                cx.load(move |places| memory::read(places, &id), move |_: &mut Self, text, cx| match text {
-                    Err(error) => cx.fail(error),
-                    Ok(text) => {
-                        let mut doc = Doc::default();
-                        doc.markdown(&text);
-                        cx.open(Reader::new(title, doc).opened_at(line.saturating_sub(3)));
-                    }
-                });
+                cx.load(
+                    move |places| memory::read(places, &id),
+                    move |_: &mut Self, text, cx| match text {
+                        Err(error) => cx.fail(error),
+                        Ok(text) => {
+                            let mut doc = Doc::default();
+                            doc.markdown(&text);
+                            cx.open(Reader::new(title, doc).opened_at(line.saturating_sub(3)));
+                        }
+                    },
+                );
             }
             (Action::Copy, Some(hit)) => cx.request(Request::Copy(hit.id.clone())),
             _ => self.cursor.step(action),

@@ -72,7 +72,12 @@ impl Picker {
 
 impl View for Picker {
     fn offers(&self, _: &Model) -> Vec<Offer> {
-        vec![(Action::Submit, "choose"), (Action::Cancel, "cancel"), (Action::NextField, "next"), (Action::PreviousField, "")]
+        vec![
+            (Action::Submit, "choose"),
+            (Action::Cancel, "cancel"),
+            (Action::NextField, "next"),
+            (Action::PreviousField, ""),
+        ]
     }
 
     fn arrange(&mut self, area: Rect, _: &mut Ctx) {
@@ -88,9 +93,13 @@ impl View for Picker {
         canvas.list(list, &self.cursor, 0, true, |row| {
             let choice = &self.choices[self.shown[row]];
             let off = choice.refusal.is_some();
-            let name = Line::of(&choice.name, if off { Ink::Muted } else { Ink::Text }).padded(column.max(width(&choice.name)));
+            let name = Line::of(&choice.name, if off { Ink::Muted } else { Ink::Text })
+                .padded(column.max(width(&choice.name)));
             let about = choice.refusal.as_ref().map_or(choice.about.clone(), |why| format!("Not now: {why}"));
-            (name.and(format!("  {about}"), Ink::Muted), Line::of(&choice.aside, if off { Ink::Muted } else { Ink::Key }))
+            (
+                name.and(format!("  {about}"), Ink::Muted),
+                Line::of(&choice.aside, if off { Ink::Muted } else { Ink::Key }),
+            )
         });
         if self.shown.is_empty() {
             canvas.line(below(inside, 1), Line::of("Nothing matches.", Ink::Muted));

@@ -138,7 +138,10 @@ impl View for Reader {
     fn draw(&self, area: Rect, _: &Model, canvas: &mut Canvas) {
         let (title, progress) = (Line::of(&self.title, Ink::Strong), Line::of(self.cursor.progress(), Ink::Muted));
         let text = inset(canvas.panel(self.search.above(area), title, progress, false));
-        canvas.lines(text, self.rows[self.cursor.in_view()].iter().map(|row| row.clone().with_matches(self.search.pattern())));
+        canvas.lines(
+            text,
+            self.rows[self.cursor.in_view()].iter().map(|row| row.clone().with_matches(self.search.pattern())),
+        );
         self.search.draw(canvas, area);
     }
 
@@ -150,7 +153,9 @@ impl View for Reader {
                 self.go_to_match(self.cursor.top + self.rows.len().saturating_sub(1), true, cx);
             }
             Action::Cancel | Action::Back => self.search = Search::default(),
-            Action::NextMatch | Action::PreviousMatch => self.go_to_match(self.cursor.at, action == Action::NextMatch, cx),
+            Action::NextMatch | Action::PreviousMatch => {
+                self.go_to_match(self.cursor.at, action == Action::NextMatch, cx)
+            }
             Action::Copy => cx.request(Request::Copy(self.doc.plain_text())),
             _ => self.cursor.scroll(action),
         }

@@ -20,8 +20,12 @@ use crate::ui::widgets::input::Typed;
 use crate::ui::widgets::line::Line;
 
 /// Each part has a texture of its own, so the bars read without colour.
-const PARTS: [(&str, &str, Ink); 4] =
-    [("building", "█", Ink::Good), ("planning", "▓", Ink::Accent), ("review", "▒", Ink::Attention), ("handoffs", "░", Ink::Muted)];
+const PARTS: [(&str, &str, Ink); 4] = [
+    ("building", "█", Ink::Good),
+    ("planning", "▓", Ink::Accent),
+    ("review", "▒", Ink::Attention),
+    ("handoffs", "░", Ink::Muted),
+];
 
 pub struct Reports {
     asked: bool,
@@ -65,7 +69,9 @@ impl Charts {
             return self.row(label, Line::of("unknown", Ink::Muted), format!("     {unit}"));
         };
         let (mut bar, mut sum) = (Line::default(), 0);
-        for (amount, (_, texture, ink)) in [split.building, split.planning, split.review, split.handoffs].into_iter().zip(PARTS) {
+        for (amount, (_, texture, ink)) in
+            [split.building, split.planning, split.review, split.handoffs].into_iter().zip(PARTS)
+        {
             sum += amount;
             let cells = self.cells(sum as f64 / split.total() as f64).saturating_sub(bar.width());
             bar = bar.and(texture.repeat(cells), ink);
@@ -89,7 +95,8 @@ fn percent(share: f64) -> String {
 
 fn charts(report: &Report, left_out: &[String], model: &Model, width: u16) -> Doc {
     let label = usize::from(width / 5).clamp(8, 24);
-    let mut charts = Charts { doc: Doc::default(), label, bar: usize::from(width).saturating_sub(label + 16).clamp(4, 60) };
+    let mut charts =
+        Charts { doc: Doc::default(), label, bar: usize::from(width).saturating_sub(label + 16).clamp(4, 60) };
     report.warning.iter().for_each(|warning| charts.doc.item(Line::of("▲ ", Ink::Attention).and(warning, Ink::Text)));
     left_out.iter().for_each(|why| charts.doc.item(Line::of("✗ Left out: ", Ink::Bad).and(why, Ink::Text)));
     if report.tasks.is_empty() {
@@ -97,7 +104,9 @@ fn charts(report: &Report, left_out: &[String], model: &Model, width: u16) -> Do
         return charts.doc;
     }
     charts.doc.heading("Joining tax by flow: the share that did not go to building");
-    let legend = PARTS.iter().fold(Line::default(), |line, (name, texture, ink)| line.and(texture, *ink).and(format!("\u{a0}{name}  "), Ink::Muted));
+    let legend = PARTS.iter().fold(Line::default(), |line, (name, texture, ink)| {
+        line.and(texture, *ink).and(format!("\u{a0}{name}  "), Ink::Muted)
+    });
     charts.doc.line(legend);
     for flow in &report.flows {
         if flow.tasks == 0 {
@@ -115,8 +124,15 @@ fn charts(report: &Report, left_out: &[String], model: &Model, width: u16) -> Do
     for bill in &report.subscriptions {
         let money = |amount: Option<f64>| amount.map_or("unknown".to_owned(), |amount| format!("{amount:.2}"));
         charts.share(&bill.profile, bill.ms as f64 / all_ms.max(1) as f64, Ink::Accent, span(bill.ms));
-        charts.note(format!("{} accepted, {} of {} builds reworked, tokens {}", bill.accepted, bill.reworked, bill.builds, bill.tokens));
-        charts.note(format!("price {}, per accepted task {}", money(bill.monthly_price), money(bill.cost_per_accepted)));
+        charts.note(format!(
+            "{} accepted, {} of {} builds reworked, tokens {}",
+            bill.accepted, bill.reworked, bill.builds, bill.tokens
+        ));
+        charts.note(format!(
+            "price {}, per accepted task {}",
+            money(bill.monthly_price),
+            money(bill.cost_per_accepted)
+        ));
     }
     charts.doc.heading(format!("Your coordination by week: keep it under {}", percent(COORDINATION_LIMIT).trim()));
     for (week, share) in report.weeks.iter().filter_map(|week| Some((week, week.coordination()?))) {

@@ -47,7 +47,10 @@ impl View for Tasks {
         let tasks = &cx.model.statuses;
         let passes = |&index: &usize| {
             let it = &tasks[index];
-            !self.search.is_shown() || self.search.passes([&it.id, &it.title, &it.flow, &it.why, &describe::standing(it)].map(String::as_str))
+            !self.search.is_shown()
+                || self
+                    .search
+                    .passes([&it.id, &it.title, &it.flow, &it.why, &describe::standing(it)].map(String::as_str))
         };
         self.shown = (0..tasks.len()).filter(passes).collect();
         let selected = cx.model.position();
@@ -58,27 +61,42 @@ impl View for Tasks {
     fn draw(&self, area: Rect, model: &Model, canvas: &mut Canvas) {
         let needing = model.statuses.iter().filter(|status| needs_person(status)).count();
         let in_state = |state| model.statuses.iter().filter(|status| status.state == state).count();
-        let tally = format!("{needing} waiting · {} running · {} done", in_state(State::Running), in_state(State::Done));
-        let mut rest = canvas.panel(self.search.above(area), Line::of("Tasks", Ink::Strong), Line::of(tally, Ink::Muted), false);
+        let tally =
+            format!("{needing} waiting · {} running · {} done", in_state(State::Running), in_state(State::Done));
+        let mut rest =
+            canvas.panel(self.search.above(area), Line::of("Tasks", Ink::Strong), Line::of(tally, Ink::Muted), false);
         if self.shown.is_empty() {
             let text = format!("No task to show. Press {} to start one.", model.key(Action::New));
             super::empty(canvas, rest, &text);
         }
-        let column = model.statuses.iter().map(|status| width(&status.id)).max().unwrap_or(0).min(usize::from(area.width) / 3);
+        let column =
+            model.statuses.iter().map(|status| width(&status.id)).max().unwrap_or(0).min(usize::from(area.width) / 3);
         for row in self.cursor.in_view() {
             let (status, entry) = (&model.statuses[self.shown[row]], top(rest, rows_each(area)));
             let (mark, ink) = describe::mark(status);
             let id = Line::of(format!("{mark} "), ink).join(Line::of(&status.id, Ink::Strong).padded(column + 1));
-            let (standing, title) = (Line::of(describe::standing(status), ink), Line::plain(format!(" {}", status.title)));
+            let (standing, title) =
+                (Line::of(describe::standing(status), ink), Line::plain(format!(" {}", status.title)));
             let why = Line::of(&status.why, if needs_person(status) { Ink::Text } else { Ink::Muted });
-            let issues = if status.open_issues > 0 { format!("{} · ", describe::count(status.open_issues, "issue")) } else { String::new() };
-            let aside = Line::of(format!("{issues}{} · {}", status.flow, model.clock(status.updated, "%b %d %H:%M")), Ink::Muted);
+            let issues = if status.open_issues > 0 {
+                format!("{} · ", describe::count(status.open_issues, "issue"))
+            } else {
+                String::new()
+            };
+            let aside = Line::of(
+                format!("{issues}{} · {}", status.flow, model.clock(status.updated, "%b %d %H:%M")),
+                Ink::Muted,
+            );
             if entry.height == 1 {
                 let title = title.padded(usize::from(area.width) / 4).and("  ", Ink::Text);
                 canvas.ends(inset(entry), id.join(title).join(standing.padded(16)).join(why), aside);
             } else {
                 canvas.ends(inset(entry), id.join(title), standing);
-                canvas.ends(beyond(inset(below(entry, 1)), 2), why, if area.width >= 70 { aside } else { Line::default() });
+                canvas.ends(
+                    beyond(inset(below(entry, 1)), 2),
+                    why,
+                    if area.width >= 70 { aside } else { Line::default() },
+                );
             }
             entry.rows().filter(|_| row == self.cursor.at).for_each(|row| canvas.choose(row));
             canvas.hits.push((entry, Hit::Item { region: 0, index: row }));

@@ -44,8 +44,10 @@ impl Timeline {
 fn gates_after<'a>(task: &'a Task, launch: &Launch) -> Vec<&'a GateResult> {
     let edit = task.edits.iter().rfind(|edit| edit.launch == Some(launch.order.number));
     let tree = edit.map_or(&launch.order.tree, |edit| &edit.to);
-    let gated = edit.is_some() || (launch.handoff().is_some() && !task.plan().flow.steps[launch.order.step].gates.is_empty());
-    let mut results: Vec<&GateResult> = task.gates.iter().rev().filter(|result| gated && result.tree == *tree).collect();
+    let gated =
+        edit.is_some() || (launch.handoff().is_some() && !task.plan().flow.steps[launch.order.step].gates.is_empty());
+    let mut results: Vec<&GateResult> =
+        task.gates.iter().rev().filter(|result| gated && result.tree == *tree).collect();
     results.sort_by_key(|result| &result.name);
     results.dedup_by_key(|result| &result.name);
     results
@@ -57,11 +59,16 @@ fn prompt_bytes(model: &Model, task: &Task, launch: &Launch) -> Option<u64> {
 
 fn detail(model: &Model, task: &Task, launch: &Launch) -> Doc {
     let (mut doc, order) = (Doc::default(), &launch.order);
-    let took = launch.ended.map(|ended| format!(" for {}", span(ended.saturating_sub(launch.started)))).unwrap_or_default();
-    doc.field("agent", Line::plain(format!("{}{took}", order.agent)).and(format!(", sandbox {}", order.sandbox), Ink::Muted));
+    let took =
+        launch.ended.map(|ended| format!(" for {}", span(ended.saturating_sub(launch.started)))).unwrap_or_default();
+    doc.field(
+        "agent",
+        Line::plain(format!("{}{took}", order.agent)).and(format!(", sandbox {}", order.sandbox), Ink::Muted),
+    );
     doc.field("prompt", Line::plain(prompt_bytes(model, task, launch).map_or("not written".into(), prompt_size)));
     if let Some(usage) = launch.usage.as_ref().filter(|usage| !usage.tokens.is_empty()) {
-        let each = usage.tokens.iter().map(|(model, tokens)| format!("{} on {model}", describe::tokens(tokens.total())));
+        let each =
+            usage.tokens.iter().map(|(model, tokens)| format!("{} on {model}", describe::tokens(tokens.total())));
         let swapped = if usage.swapped_model { " ▲ not the model that was asked for" } else { "" };
         doc.field("tokens", Line::plain(each.collect::<Vec<_>>().join(", ")).and(swapped, Ink::Attention));
     }
@@ -81,7 +88,10 @@ fn parts(model: &Model, task: &Task, launch: &Launch) -> Picker {
     let (doc, heading) = (detail(model, task, launch), title.clone());
     let size = prompt_bytes(model, task, launch).map(prompt_size).unwrap_or_default();
     let mut parts: Vec<(Choice, Opener)> = vec![
-        (Choice::new("handoff", describe::outcome(task, launch).1), Box::new(move |_, cx| cx.open(Reader::new(&heading, doc.clone())))),
+        (
+            Choice::new("handoff", describe::outcome(task, launch).1),
+            Box::new(move |_, cx| cx.open(Reader::new(&heading, doc.clone()))),
+        ),
         (Choice::new("prompt", size), Box::new(move |task, cx| cx.open(Reader::prompt(cx.model, task, number)))),
         (Choice::new("screen", "its pane, with the history"), Box::new(move |_, cx| cx.reveal(Target::Launch(number)))),
     ];
@@ -111,7 +121,8 @@ fn events(places: &Places, id: &str) -> anyhow::Result<Vec<(Time, String)>> {
 
 impl View for Timeline {
     fn offers(&self, _: &Model) -> Vec<Offer> {
-        let mut offers = vec![(Action::Open, "prompt, diff, screen…"), (Action::AllEvents, "full log"), (Action::Filter, "filter")];
+        let mut offers =
+            vec![(Action::Open, "prompt, diff, screen…"), (Action::AllEvents, "full log"), (Action::Filter, "filter")];
         offers.extend(self.search.is_shown().then_some((Action::Back, "clear")));
         if self.search.typing { searching() } else { offers }
     }
@@ -121,7 +132,13 @@ impl View for Timeline {
             let at_end = self.cursor.at + 1 >= self.shown.len();
             let passes = |launch: &&Launch| {
                 let (order, summary) = (&launch.order, launch.handoff().map_or("", |handoff| &handoff.summary));
-                self.search.passes([&order.role, &order.agent.profile, &*describe::duty(task, launch), describe::outcome(task, launch).1, summary])
+                self.search.passes([
+                    &order.role,
+                    &order.agent.profile,
+                    &*describe::duty(task, launch),
+                    describe::outcome(task, launch).1,
+                    summary,
+                ])
             };
             self.shown = task.launches.iter().filter(passes).map(|launch| launch.order.number).collect();
             (self.cursor.at, self.detail) = (if at_end { usize::MAX } else { self.cursor.at }, None);
@@ -142,7 +159,8 @@ impl View for Timeline {
             let Some(launch) = task.launch(self.shown[row]) else { return Default::default() };
             let (mark, word, ink) = describe::outcome(task, launch);
             let who = Line::of(format!("{mark} "), ink).join(Line::plain(&launch.order.role).padded(12));
-            let red = gates_after(task, launch).into_iter().any(|result| describe::gate_mark(result.outcome).1 == Ink::Bad);
+            let red =
+                gates_after(task, launch).into_iter().any(|result| describe::gate_mark(result.outcome).1 == Ink::Bad);
             let outcome = Line::of(word, ink).and(if red { ", gate red" } else { "" }, Ink::Bad);
             if list.width < 70 {
                 return (who.and(describe::duty(task, launch), Ink::Muted), outcome);
@@ -168,20 +186,25 @@ impl View for Timeline {
             Action::Filter => (self.search, self.seen) = (Search::begun(), Seen::default()),
             Action::Submit => self.search.typing = false,
             Action::Cancel | Action::Back => (self.search, self.seen) = Default::default(),
-            Action::Open => self.launch(cx.model).into_iter().for_each(|(task, launch)| cx.open(parts(cx.model, task, launch))),
+            Action::Open => {
+                self.launch(cx.model).into_iter().for_each(|(task, launch)| cx.open(parts(cx.model, task, launch)))
+            }
             Action::Copy => self.detail.iter().for_each(|(_, doc)| cx.request(Request::Copy(doc.plain_text()))),
             Action::AllEvents => {
                 let Some(id) = cx.model.selected().map(str::to_owned) else { return };
-                cx.load(move |places| events(places, &id), |_: &mut Self, events, cx| match events {
-                    Err(error) => cx.fail(error),
-                    Ok(events) => {
-                        let mut doc = Doc::default();
-                        for (at, text) in events {
-                            doc.field(&cx.model.clock(at, "%T"), Line::plain(text));
+                cx.load(
+                    move |places| events(places, &id),
+                    |_: &mut Self, events, cx| match events {
+                        Err(error) => cx.fail(error),
+                        Ok(events) => {
+                            let mut doc = Doc::default();
+                            for (at, text) in events {
+                                doc.field(&cx.model.clock(at, "%T"), Line::plain(text));
+                            }
+                            cx.open(Reader::new("Log", doc));
                         }
-                        cx.open(Reader::new("Log", doc));
-                    }
-                });
+                    },
+                );
             }
             _ => self.cursor.step(action),
         }

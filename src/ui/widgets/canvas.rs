@@ -31,7 +31,10 @@ pub struct Canvas<'a> {
 pub enum Hit {
     Action(Action),
     /// An item in one of a view's regions, both as the view numbers them.
-    Item { region: usize, index: usize },
+    Item {
+        region: usize,
+        index: usize,
+    },
     Region(usize),
     /// The border to the right of this column.
     Border(usize),
@@ -97,7 +100,9 @@ impl Canvas<'_> {
         let mut line = Line::of(rule, ink).and(" ", Ink::Text).join(title.cut(room)).and(" ", Ink::Text);
         let spare = usize::from(area.width).saturating_sub(line.width());
         line = match spare.checked_sub(aside.width() + 3).filter(|_| aside.width() > 0) {
-            Some(fill) => line.and(rule.repeat(fill), ink).and(" ", Ink::Text).join(aside).and(" ", Ink::Text).and(rule, ink),
+            Some(fill) => {
+                line.and(rule.repeat(fill), ink).and(" ", Ink::Text).join(aside).and(" ", Ink::Text).and(rule, ink)
+            }
             None => line.and(rule.repeat(spare), ink),
         };
         self.line(area, line);
@@ -142,7 +147,14 @@ impl Canvas<'_> {
     }
 
     /// Draws the rows of a list that are in view. `row` gives the two ends of one.
-    pub fn list(&mut self, area: Rect, cursor: &Cursor, region: usize, focused: bool, row: impl Fn(usize) -> (Line, Line)) {
+    pub fn list(
+        &mut self,
+        area: Rect,
+        cursor: &Cursor,
+        region: usize,
+        focused: bool,
+        row: impl Fn(usize) -> (Line, Line),
+    ) {
         for (area, index) in area.rows().zip(cursor.in_view()) {
             let ((left, right), chosen) = (row(index), index == cursor.at);
             self.ends(area.inner(Margin::new(1, 0)), left, right);

@@ -14,10 +14,6 @@ impl Doc {
         doc
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     pub fn line(&mut self, line: Line) {
         self.0.push((line, 0));
     }
@@ -80,10 +76,6 @@ impl Doc {
             let indent = line.len() - line.trim_start_matches([' ', '-', '*']).len();
             self.0.push((Line::of(line, ink(line)), indent));
         }
-    }
-
-    pub fn append(&mut self, mut other: Self) {
-        self.0.append(&mut other.0);
     }
 
     pub fn rows(&self, width: u16) -> impl Iterator<Item = Line> {

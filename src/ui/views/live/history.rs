@@ -21,7 +21,12 @@ impl History {
         if self.search.is_shown() {
             offers.extend([(Action::NextMatch, "older"), (Action::PreviousMatch, "newer")]);
         }
-        offers.extend([(Action::Select, "select"), (Action::Open, "copy"), (Action::SelectLines, "lines"), (Action::Close, "")]);
+        offers.extend([
+            (Action::Select, "select"),
+            (Action::Open, "copy"),
+            (Action::SelectLines, "lines"),
+            (Action::Close, ""),
+        ]);
         if self.search.typing { searching() } else { offers }
     }
 

@@ -60,7 +60,8 @@ impl Live {
 
     /// The launch whose pane is shown. The one that has the keyboard never gives way to another.
     fn launch<'a>(&self, model: &Model, task: &'a Task) -> Option<&'a Launch> {
-        let typing = model.keyboard.as_ref().and_then(|pane| pane.strip_prefix(task.id())?.strip_prefix('/')?.parse().ok());
+        let typing =
+            model.keyboard.as_ref().and_then(|pane| pane.strip_prefix(task.id())?.strip_prefix('/')?.parse().ok());
         let chosen = typing.or(self.pinned).and_then(|number| task.launch(number));
         chosen.or_else(|| panes::at_work(task)).or(task.launches.last())
     }
@@ -110,7 +111,9 @@ impl Live {
     }
 
     fn go_to_launch(&mut self, forward: bool, model: &Model) {
-        let Some((task, launch)) = model.task().and_then(|task| Some((task, self.launch(model, task)?))) else { return };
+        let Some((task, launch)) = model.task().and_then(|task| Some((task, self.launch(model, task)?))) else {
+            return;
+        };
         let number = if forward { launch.order.number + 1 } else { (launch.order.number - 1).max(1) };
         let followed = panes::at_work(task).or(task.launches.last()).map(|launch| launch.order.number);
         self.pinned = Some(number).filter(|&number| task.launch(number).is_some() && Some(number) != followed);
@@ -153,7 +156,9 @@ impl View for Live {
         let (_, dragged) = self.layout.get_or_insert_with(|| (look.settings.layout.clone(), look.layout.clone()));
         let layout = if area.width < dragged.min_width { &look.narrow } else { &*dragged };
         let columns: Vec<(Rect, Vec<Panel>)> = match model.task() {
-            Some(_) if !self.zoomed => layout.split(area).into_iter().zip(layout.columns.iter().map(|it| it.panels.clone())).collect(),
+            Some(_) if !self.zoomed => {
+                layout.split(area).into_iter().zip(layout.columns.iter().map(|it| it.panels.clone())).collect()
+            }
             _ => vec![(area, vec![Panel::Pane])],
         };
         let focus = self.focused().map(|listed| listed.panel);
@@ -197,7 +202,9 @@ impl View for Live {
     fn act(&mut self, action: Action, cx: &mut Ctx) {
         let pane = self.pane(cx.model);
         let begins = matches!(action, Action::History | Action::PageUp | Action::Filter);
-        if let Some(pane) = pane.as_ref().filter(|pane| begins || self.history.is_typing() || cx.model.scrolled.contains_key(*pane)) {
+        if let Some(pane) =
+            pane.as_ref().filter(|pane| begins || self.history.is_typing() || cx.model.scrolled.contains_key(*pane))
+        {
             return self.history.act(action, pane, cx);
         }
         let focus = self.focused().map(|listed| listed.panel);
@@ -209,7 +216,8 @@ impl View for Live {
             Action::NextPanel | Action::PreviousPanel => {
                 let at = self.panels.iter().position(|listed| Some(listed.panel) == focus).unwrap_or(0);
                 let takes_focus = |index: usize| self.panels[index].panel != Panel::Summary;
-                let next = crate::ui::widgets::cursor::seek(self.panels.len(), at, action == Action::NextPanel, takes_focus);
+                let next =
+                    crate::ui::widgets::cursor::seek(self.panels.len(), at, action == Action::NextPanel, takes_focus);
                 self.focus = next.map(|index| self.panels[index].panel);
             }
             Action::Narrower | Action::Wider => {
@@ -217,7 +225,9 @@ impl View for Live {
                 self.drag(0, if action == Action::Wider { edge + 4 } else { edge.saturating_sub(4) });
             }
             Action::Prompt => {
-                if let Some((task, launch)) = cx.model.task().and_then(|task| Some((task, self.launch(cx.model, task)?))) {
+                if let Some((task, launch)) =
+                    cx.model.task().and_then(|task| Some((task, self.launch(cx.model, task)?)))
+                {
                     cx.open(Reader::prompt(cx.model, task, launch.order.number));
                 }
             }
@@ -258,7 +268,9 @@ impl View for Live {
     }
 
     fn drag(&mut self, border: usize, x: u16) {
-        if let (Some((_, layout)), Some(column)) = (&mut self.layout, self.columns.get(border).filter(|_| self.columns.len() > 1)) {
+        if let (Some((_, layout)), Some(column)) =
+            (&mut self.layout, self.columns.get(border).filter(|_| self.columns.len() > 1))
+        {
             layout.resize(border, x.saturating_sub(column.x));
         }
     }

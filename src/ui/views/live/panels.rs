@@ -37,7 +37,14 @@ pub struct Listed {
 
 impl Listed {
     pub fn new(panel: Panel) -> Self {
-        Self { panel, area: Rect::ZERO, cursor: Cursor::default(), title: ("", Line::default()), rows: Vec::new(), present: 0 }
+        Self {
+            panel,
+            area: Rect::ZERO,
+            cursor: Cursor::default(),
+            title: ("", Line::default()),
+            rows: Vec::new(),
+            present: 0,
+        }
     }
 
     pub fn goal(&self) -> Option<&Goal> {
@@ -46,13 +53,17 @@ impl Listed {
 
     pub fn fill(&mut self, model: &Model, width: u16) {
         let Some(task) = model.task() else { return self.rows.clear() };
-        let (muted, text) = (|text: String| Line::of(text, Ink::Muted), |line| ((line, Line::default()), Goal::Primary));
+        let (muted, text) =
+            (|text: String| Line::of(text, Ink::Muted), |line| ((line, Line::default()), Goal::Primary));
         (self.title, self.rows, self.present) = match self.panel {
             Panel::Tasks => {
                 let row = |status| {
                     let (mark, ink) = describe::mark(status);
                     let name = Line::of(format!("{mark} "), ink).and(&status.id, Ink::Text);
-                    ((name, Line::of(describe::standing(status), ink).cut(usize::from(width) / 2)), Goal::Task(status.id.clone()))
+                    (
+                        (name, Line::of(describe::standing(status), ink).cut(usize::from(width) / 2)),
+                        Goal::Task(status.id.clone()),
+                    )
                 };
                 let at = model.position().unwrap_or(0);
                 self.cursor.at = at;
@@ -121,7 +132,10 @@ fn flow(task: &Task) -> (Vec<Row>, usize) {
         if index == task.cursor {
             present = rows.len();
         }
-        rows.push((describe::step(task, index), latest.map_or(Goal::Primary, |launch| Goal::Launch(launch.order.number))));
+        rows.push((
+            describe::step(task, index),
+            latest.map_or(Goal::Primary, |launch| Goal::Launch(launch.order.number)),
+        ));
         let beside = task.live_launches().filter(|launch| launch.order.duty != Duty::Step || step.roles.len() > 1);
         for launch in beside.filter(|_| index == task.cursor) {
             let (mark, _, ink) = describe::outcome(task, launch);
@@ -167,18 +181,21 @@ fn issue_tally(task: &Task) -> String {
 
 /// The whole flow if it fits, else the present step; then the gates and the count of issues.
 fn summary(task: &Task, width: u16) -> [(Line, Line); 2] {
-    let spaced = |parts: Vec<Line>, gap: &str| parts.into_iter().reduce(|all, next| all.and(gap, Ink::Muted).join(next));
-    let counted = |(name, counter): (Line, Line)| if counter.width() > 0 { name.and(" ", Ink::Text).join(counter) } else { name };
+    let spaced =
+        |parts: Vec<Line>, gap: &str| parts.into_iter().reduce(|all, next| all.and(gap, Ink::Muted).join(next));
+    let counted =
+        |(name, counter): (Line, Line)| if counter.width() > 0 { name.and(" ", Ink::Text).join(counter) } else { name };
     let (rows, present) = flow(task);
     let mut steps: Vec<_> = rows.into_iter().map(|(row, _)| counted(row)).collect();
     let position = Line::of(format!("step {} of {}", task.cursor + 1, task.steps.len()), Ink::Muted);
-    let first = match spaced(steps.clone(), " › ").filter(|all| all.width() + 2 <= width.into()) {
+    let first = match spaced(steps.clone(), " › ").filter(|all| all.width() + 2 <= usize::from(width)) {
         Some(all) => (all, Line::default()),
         None => (steps.swap_remove(present), position),
     };
     let gates = spaced(describe::gate_names(task).into_iter().map(|name| describe::gate(task, name).0).collect(), "  ");
     let open = task.list.open().count() + task.list.inbox().count();
     let flags = if task.flags.is_empty() { String::new() } else { format!("⚑ {}  ", task.flags.len()) };
-    let issues = Line::of(flags, Ink::Bad).and(describe::count(open, "issue"), if open > 0 { Ink::Attention } else { Ink::Muted });
+    let issues = Line::of(flags, Ink::Bad)
+        .and(describe::count(open, "issue"), if open > 0 { Ink::Attention } else { Ink::Muted });
     [first, (gates.unwrap_or_else(|| Line::of("no gates", Ink::Muted)), issues)]
 }

@@ -69,7 +69,8 @@ impl Live {
         let (typing, place) = (model.keyboard.as_ref() == Some(&pane), model.scrolled.get(&pane));
         let focused = typing || (model.keyboard.is_none() && (chosen || place.is_some()));
         let (mark, word, ink) = describe::outcome(task, launch);
-        let mut title = Line::of(format!("{mark} "), ink).and(&order.role, if focused { Ink::Focus } else { Ink::Strong });
+        let mut title =
+            Line::of(format!("{mark} "), ink).and(&order.role, if focused { Ink::Focus } else { Ink::Strong });
         if area.width >= 50 {
             title = title.and(format!(" {}", order.agent), Ink::Muted);
         }
@@ -105,7 +106,11 @@ fn welcome(area: Rect, model: &Model, canvas: &mut Canvas) {
     doc.text("Give a goal. A team of agents works on it in a worktree of its own, and nothing is committed until you approve it.", Ink::Text);
     doc.gap();
     let setup = project::is_unset(model).then_some((Action::Init, "write .tenon/, with this project's gates"));
-    let first = [(Action::New, "start a task"), (Action::Doctor, "see which agents are ready"), (Action::Help, "list the keys")];
+    let first = [
+        (Action::New, "start a task"),
+        (Action::Doctor, "see which agents are ready"),
+        (Action::Help, "list the keys"),
+    ];
     for (action, what) in setup.into_iter().chain(first) {
         doc.hanging(Line::of(model.key(action), Ink::Key).padded(9).and(what, Ink::Text), 9);
     }

@@ -61,9 +61,11 @@ impl Query {
 
 impl Change {
     pub fn load(places: &Places, query: Query) -> Result<Self> {
-        let read = |from, to, options| workspace::diff(places, from, to, &options).map(|patch| Arc::new(Diff::parse(&patch)));
+        let read =
+            |from, to, options| workspace::diff(places, from, to, &options).map(|patch| Arc::new(Diff::parse(&patch)));
         let Query { from, to, base, tree, context, ignore_whitespace } = &query;
-        let options = DiffOptions { context: *context, ignore_whitespace: *ignore_whitespace, ..DiffOptions::default() };
+        let options =
+            DiffOptions { context: *context, ignore_whitespace: *ignore_whitespace, ..DiffOptions::default() };
         let of_each = |diff: &Diff| diff.files.iter().map(|file| callouts(diff, file)).collect::<Vec<_>>();
         let diff = read(from, to, options)?;
         let callouts = of_each(&diff);
@@ -75,7 +77,11 @@ impl Change {
             if reasons.contains(&RULES) {
                 // A file that a tree does not hold has no size there.
                 let size = |tree, path| workspace::read_file(places, tree, path).map_or(0, |bytes| bytes.len() as u64);
-                rules.push((file.path.clone(), size(base, file.renamed_from.as_ref().unwrap_or(&file.path)), size(tree, &file.path)));
+                rules.push((
+                    file.path.clone(),
+                    size(base, file.renamed_from.as_ref().unwrap_or(&file.path)),
+                    size(tree, &file.path),
+                ));
             }
         }
         Ok(Self { query, diff, callouts, whole, called_out, rules })
@@ -85,8 +91,10 @@ impl Change {
 /// The edits since the last commit, each with its author's name.
 pub fn edits(task: &Task) -> impl Iterator<Item = (&str, &Edit)> {
     let committed = task.commits.last().filter(|_| !task.state().has_ended());
-    let first = committed.and_then(|commit| task.edits.iter().rposition(|edit| edit.to == commit.tree)).map_or(0, |at| at + 1);
-    let author = |edit: &Edit| edit.launch.and_then(|number| task.launch(number)).map_or("you", |launch| &launch.order.role);
+    let first =
+        committed.and_then(|commit| task.edits.iter().rposition(|edit| edit.to == commit.tree)).map_or(0, |at| at + 1);
+    let author =
+        |edit: &Edit| edit.launch.and_then(|number| task.launch(number)).map_or("you", |launch| &launch.order.role);
     task.edits[first..].iter().map(move |edit| (author(edit), edit))
 }
 

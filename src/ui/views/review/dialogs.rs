@@ -26,7 +26,8 @@ pub fn approval(change: &Change, task: &Task, land: bool, model: &Model) -> Form
     let code = code_of(&tree);
     let mut doc = Doc::default();
     let (added, removed) = change.whole.counts();
-    let size = Line::of(short(&tree), Ink::Accent).and(format!(" {} ", describe::count(files.len(), "file")), Ink::Text);
+    let size =
+        Line::of(short(&tree), Ink::Accent).and(format!(" {} ", describe::count(files.len(), "file")), Ink::Text);
     doc.line(size.join(summary::counts(added, removed)));
     summary::gates(task).into_iter().for_each(|(line, _)| doc.item(line));
     let unread = files.iter().filter(|file| model.memo.read.get(&file.path) != Some(&file.version())).count();
@@ -36,18 +37,23 @@ pub fn approval(change: &Change, task: &Task, land: bool, model: &Model) -> Form
         (model.memo.comments.len(), "comment", " not sent"),
         (unread, "file", " not marked as read"),
     ];
-    let loose = loose.into_iter().filter(|(count, ..)| *count > 0).map(|(count, noun, rest)| describe::count(count, noun) + rest);
+    let loose = loose
+        .into_iter()
+        .filter(|(count, ..)| *count > 0)
+        .map(|(count, noun, rest)| describe::count(count, noun) + rest);
     if let Some(loose) = loose.reduce(|all, next| format!("{all}, {next}")) {
         doc.item(Line::of("▲ ", Ink::Attention).and(loose, Ink::Text));
     }
     let keep = "keep it on its branch";
-    let endings = [keep.to_owned()].into_iter().chain(task.spec.origin.branch.iter().map(|base| format!("land it in {base}")));
+    let endings =
+        [keep.to_owned()].into_iter().chain(task.spec.origin.branch.iter().map(|base| format!("land it in {base}")));
     let label = format!("Type {code} to approve");
     let submit = move |values: &[String], cx: &mut crate::ui::view::Ctx| {
         let task = cx.model.task().context("the task is gone")?;
         ensure!(task.tree == tree, "the tree has changed since you opened this; cancel, and read it again");
         ensure!(values[2] == code, "nothing was approved; type {code} first");
-        let command = Command::Approve { tree: tree.clone(), message: Some(values[0].clone()), land: values[1] != keep };
+        let command =
+            Command::Approve { tree: tree.clone(), message: Some(values[0].clone()), land: values[1] != keep };
         task.check(&command)?;
         Ok(Some(Deed::command(task, command)))
     };
@@ -93,7 +99,9 @@ pub fn files(change: &Change, review: ViewId) -> Picker {
         aside: summary::counts(file.added, file.removed).text().to_owned(),
         ..Choice::new(&file.path, reasons.join(", "))
     });
-    Picker::new("Go to file", choices.collect(), move |file, cx| cx.tell(review, move |review: &mut Review| review.go_to_file(file)))
+    Picker::new("Go to file", choices.collect(), move |file, cx| {
+        cx.tell(review, move |review: &mut Review| review.go_to_file(file))
+    })
 }
 
 pub fn spans(task: &Task, model: &Model, review: ViewId) -> Picker {
@@ -101,7 +109,8 @@ pub fn spans(task: &Task, model: &Model, review: ViewId) -> Picker {
         (Choice::new("since your last look", format!("from tree {}", short(seen))), Span::Since(seen.to_owned()))
     });
     let all = (Choice::new("all", "the whole change"), Span::All);
-    let each = edits(task).map(|(by, edit)| (Choice::new(format!("edit by {by}"), edit.paths.join(", ")), Span::of(by, edit)));
+    let each =
+        edits(task).map(|(by, edit)| (Choice::new(format!("edit by {by}"), edit.paths.join(", ")), Span::of(by, edit)));
     let (choices, spans): (Vec<_>, Vec<_>) = since.into_iter().chain([all]).chain(each).unzip();
     Picker::new("Which changes", choices, move |index, cx| {
         let span = spans[index].clone();

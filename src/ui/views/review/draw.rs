@@ -28,10 +28,15 @@ impl Review {
                 Row::File(file) => {
                     let (name, counts) = file_entry(&diff.files[*file], model);
                     let reasons = change.callouts[*file].join(", ");
-                    let reasons = if reasons.is_empty() || area.width < 60 { String::new() } else { format!("▲ {reasons}  ") };
+                    let reasons =
+                        if reasons.is_empty() || area.width < 60 { String::new() } else { format!("▲ {reasons}  ") };
                     let right = Line::of(reasons, Ink::Attention).cut(usize::from(area.width) / 2).join(counts);
                     canvas.fill(area, Ink::File);
-                    canvas.ends(inset(area), name.cut_start(4, usize::from(area.width).saturating_sub(right.width() + 3)), right);
+                    canvas.ends(
+                        inset(area),
+                        name.cut_start(4, usize::from(area.width).saturating_sub(right.width() + 3)),
+                        right,
+                    );
                 }
                 Row::Hunk(line) => _ = canvas.line(inset(area), Line::of(&diff.lines[*line].text, Ink::Hunk)),
                 Row::Note { file, text, .. } => {
@@ -54,7 +59,8 @@ impl Review {
             let inside = canvas.panel(list, Line::of("Files", Ink::Strong), counts(added, removed), false);
             canvas.list(inside, &self.files, FILES, self.file_index().is_some(), |file| {
                 let (name, counts) = file_entry(&diff.files[file], model);
-                let mark = Line::of(if change.callouts[file].is_empty() { "" } else { "▲ " }, Ink::Attention).join(counts);
+                let mark =
+                    Line::of(if change.callouts[file].is_empty() { "" } else { "▲ " }, Ink::Attention).join(counts);
                 (name.cut_start(4, usize::from(list.width).saturating_sub(mark.width() + 3)), mark)
             });
             canvas.border(list.right(), list);
@@ -83,10 +89,21 @@ impl Review {
             _ => "whole files · ".to_owned(),
         };
         let progress = Some(self.cursor.progress()).filter(|it| !it.is_empty()).map(|it| format!(" · {it}"));
-        (title, Line::of(format!("{context}{read}/{} read{}", diff.files.len(), progress.unwrap_or_default()), Ink::Muted))
+        (
+            title,
+            Line::of(format!("{context}{read}/{} read{}", diff.files.len(), progress.unwrap_or_default()), Ink::Muted),
+        )
     }
 
-    fn draw_code(&self, row: Rect, diff: &Diff, parts: &[Option<Part>; 2], shape: Shape, chosen: bool, canvas: &mut Canvas) {
+    fn draw_code(
+        &self,
+        row: Rect,
+        diff: &Diff,
+        parts: &[Option<Part>; 2],
+        shape: Shape,
+        chosen: bool,
+        canvas: &mut Canvas,
+    ) {
         let left = Rect { width: shape.column(), ..beyond(row, 1) };
         let right = if shape.sides { beyond(row, left.width + 2) } else { left };
         if shape.sides {
@@ -110,7 +127,10 @@ impl Review {
             let digits = usize::from(gutter) - 3;
             canvas.fill(area, tint);
             canvas.line(area, Line::of(format!("{number:>digits$} "), Ink::Muted).and(sign, ink));
-            if chosen && self.line_index() == Some(*index) && (line.kind != Kind::Same || is_old == self.on_old_side || !shape.sides) {
+            if chosen
+                && self.line_index() == Some(*index)
+                && (line.kind != Kind::Same || is_old == self.on_old_side || !shape.sides)
+            {
                 canvas.fill(Rect { width: gutter - 1, ..area }, Ink::Tab);
             }
             let mut text = Line::plain(&line.text[bytes.clone()]);
@@ -121,7 +141,10 @@ impl Review {
                 text.mark(range.start.saturating_sub(bytes.start)..range.end.saturating_sub(bytes.start), ink);
             }
             let shown = &line.text[bytes.clone()];
-            shown.match_indices("<U+").filter(|_| line.has_hidden).for_each(|(at, _)| text.mark(at..at + 8, Ink::Hidden));
+            shown
+                .match_indices("<U+")
+                .filter(|_| line.has_hidden)
+                .for_each(|(at, _)| text.mark(at..at + 8, Ink::Hidden));
             if line.kind == Kind::Added && bytes.end == line.text.len() {
                 text.mark(shown.trim_end_matches(' ').len()..shown.len(), Ink::Hidden);
             }

@@ -108,17 +108,21 @@ impl Review {
     }
 
     fn ask(&mut self, task: &Task, cx: &mut Ctx) {
-        let query = Query::new(task, &self.span, CONTEXTS[(USUAL_CONTEXT + self.context) as usize], self.ignore_whitespace);
+        let query =
+            Query::new(task, &self.span, CONTEXTS[(USUAL_CONTEXT + self.context) as usize], self.ignore_whitespace);
         if self.asked.as_ref() == Some(&query) {
             return;
         }
         self.asked = Some(query.clone());
         let asked = query.clone();
-        cx.load(move |places| Change::load(places, query), move |review: &mut Self, loaded, cx| {
-            if review.asked == Some(asked) {
-                review.take(loaded, cx);
-            }
-        });
+        cx.load(
+            move |places| Change::load(places, query),
+            move |review: &mut Self, loaded, cx| {
+                if review.asked == Some(asked) {
+                    review.take(loaded, cx);
+                }
+            },
+        );
     }
 
     fn take(&mut self, loaded: anyhow::Result<Change>, cx: &mut Ctx) {
@@ -143,26 +147,33 @@ impl Review {
         let rows = rows::make(change, task, model, shape);
         let wanted = self.wanted.take().or_else(|| self.spot().filter(|_| rows.len() != self.rows.len()));
         if let Some(row) = wanted.and_then(|spot| rows::find(&rows, &change.diff, &spot)) {
-            (self.cursor.top, self.cursor.at) = (row.saturating_sub(self.cursor.at.saturating_sub(self.cursor.top)), row);
+            (self.cursor.top, self.cursor.at) =
+                (row.saturating_sub(self.cursor.at.saturating_sub(self.cursor.top)), row);
         }
         (self.rows, self.shape) = (rows, Some(shape));
     }
 
     /// Has the first run in view that lacks colours highlighted, one run at a time.
     fn highlight(&mut self, cx: &mut Ctx) {
-        let Some(diff) = self.change.as_ref().map(|change| change.diff.clone()).filter(|_| !self.highlighting) else { return };
+        let Some(diff) = self.change.as_ref().map(|change| change.diff.clone()).filter(|_| !self.highlighting) else {
+            return;
+        };
         let lines = self.rows[self.cursor.in_view()].iter().flat_map(|row| [row.line(true), row.line(false)]).flatten();
-        let Some(run) = lines.map(|line| highlight::run_around(&diff, line)).find(|run| !self.syntax.contains_key(&run.start))
+        let Some(run) =
+            lines.map(|line| highlight::run_around(&diff, line)).find(|run| !self.syntax.contains_key(&run.start))
         else {
             return;
         };
         self.highlighting = true;
-        cx.load(move |_| (highlight::syntax(&diff, run.clone()), run.start, diff), |review: &mut Self, (marks, start, diff), _| {
-            review.highlighting = false;
-            if review.change.as_ref().is_some_and(|change| std::sync::Arc::ptr_eq(&change.diff, &diff)) {
-                review.syntax.insert(start, marks);
-            }
-        });
+        cx.load(
+            move |_| (highlight::syntax(&diff, run.clone()), run.start, diff),
+            |review: &mut Self, (marks, start, diff), _| {
+                review.highlighting = false;
+                if review.change.as_ref().is_some_and(|change| std::sync::Arc::ptr_eq(&change.diff, &diff)) {
+                    review.syntax.insert(start, marks);
+                }
+            },
+        );
     }
 
     fn jump(&mut self, forward: bool, wanted: impl Fn(&Row) -> bool) -> bool {
@@ -194,7 +205,8 @@ impl Review {
             }
             cx.remember(move |memo| _ = memo.read.insert(path, version));
         }
-        if !self.jump(true, |row| matches!(row, Row::File(file) if Some(*file) != here && !is_read(&diff.files[*file]))) {
+        if !self.jump(true, |row| matches!(row, Row::File(file) if Some(*file) != here && !is_read(&diff.files[*file])))
+        {
             self.cursor.jump(0);
             cx.say("You have read every file.");
         }
@@ -208,7 +220,9 @@ impl Review {
             Some(Link::Span(span)) => self.span = span,
             Some(Link::Comment(comment)) => cx.open(dialogs::comment(comment.spot, comment.quote, cx.model)),
             Some(Link::Gate(name)) => {
-                describe::latest_result(task, &name).into_iter().for_each(|result| cx.open(Reader::gate(cx.model, task, result)));
+                describe::latest_result(task, &name)
+                    .into_iter()
+                    .for_each(|result| cx.open(Reader::gate(cx.model, task, result)));
             }
             None if self.file().is_some() => self.comment(cx),
             None => _ = self.jump(true, |row| matches!(row, Row::File(_))),
@@ -235,11 +249,25 @@ impl View for Review {
         offers.extend((self.span != Span::All).then_some((Action::Back, "all changes")));
         let has_link = self.rows.get(self.cursor.at).and_then(Row::link).is_some();
         let (approve, reject) = ((Action::Approve, "approve"), (Action::Reject, "reject"));
-        offers.extend(if model.memo.comments.is_empty() { [approve, reject] } else { [(Action::Reject, "send comments"), approve] });
+        offers.extend(if model.memo.comments.is_empty() {
+            [approve, reject]
+        } else {
+            [(Action::Reject, "send comments"), approve]
+        });
         offers.extend(has_link.then_some((Action::Open, "open")));
-        offers.extend([(Action::Comment, "comment"), (Action::MarkRead, if self.file().is_some() { "mark read" } else { "read files" })]);
-        offers.extend(model.task().map(answers::hints).unwrap_or_default().into_iter().filter(|(it, _)| *it != Action::Pause));
-        offers.extend([(Action::NextHunk, "hunk"), (Action::Edit, "edit"), (Action::Range, "range"), (Action::ApproveAndLand, "approve and land")]);
+        offers.extend([
+            (Action::Comment, "comment"),
+            (Action::MarkRead, if self.file().is_some() { "mark read" } else { "read files" }),
+        ]);
+        offers.extend(
+            model.task().map(answers::hints).unwrap_or_default().into_iter().filter(|(it, _)| *it != Action::Pause),
+        );
+        offers.extend([
+            (Action::NextHunk, "hunk"),
+            (Action::Edit, "edit"),
+            (Action::Range, "range"),
+            (Action::ApproveAndLand, "approve and land"),
+        ]);
         offers.extend(Group::Review.actions().map(|action| (action, "")));
         offers
     }
@@ -273,7 +301,10 @@ impl View for Review {
             self.span = Span::All;
         }
         let (Some(task), Some(change)) = (cx.model.task(), &self.change) else { return };
-        let (diff, forward) = (change.diff.clone(), !matches!(action, Action::PreviousHunk | Action::PreviousFile | Action::PreviousPanel));
+        let (diff, forward) = (
+            change.diff.clone(),
+            !matches!(action, Action::PreviousHunk | Action::PreviousFile | Action::PreviousPanel),
+        );
         let line = self.line_index().map(|index| &diff.lines[index]);
         match action {
             Action::Approve | Action::ApproveAndLand => {
@@ -287,9 +318,10 @@ impl View for Review {
             Action::NextFile | Action::PreviousFile | Action::NextPanel | Action::PreviousPanel => {
                 self.jump(forward, |row| matches!(row, Row::File(_)));
             }
-            Action::NextNote if !self.jump(true, |row| matches!(row, Row::Note { first: true, .. })) => {
-                cx.say("No finding or comment stands in this diff.");
-            }
+            Action::NextNote => match self.jump(true, |row| matches!(row, Row::Note { first: true, .. })) {
+                true => {}
+                false => cx.say("No finding or comment stands in this diff."),
+            },
             Action::GoToFile => cx.open(dialogs::files(change, cx.view)),
             Action::Range => cx.open(dialogs::spans(task, cx.model, cx.view)),
             Action::SideBySide => self.sides = self.shape.map(|shape| !shape.sides),
@@ -302,14 +334,17 @@ impl View for Review {
                 let path = OsStr::from_bytes(&file.raw_path).into();
                 cx.perform(programs::edit_file(cx.model, task, path, line.map_or(1, |line| line.new)));
             }),
-            Action::Viewer => cx.perform(programs::viewer(cx.model, task, change.query.from.clone(), change.query.to.clone())),
+            Action::Viewer => {
+                cx.perform(programs::viewer(cx.model, task, change.query.from.clone(), change.query.to.clone()))
+            }
             Action::Why => self.file().into_iter().for_each(|file| {
                 let line = line.filter(|line| line.kind != Kind::Added).map(|line| format!(":{}", line.old.max(1)));
                 let path = file.renamed_from.as_ref().unwrap_or(&file.path);
                 cx.perform(programs::tenon(&["why", "--", &format!("{path}{}", line.unwrap_or_default())]));
             }),
             Action::Copy => {
-                let text = line.map(|line| &line.text).or(self.file().map(|file| &file.path)).unwrap_or(&change.query.tree);
+                let text =
+                    line.map(|line| &line.text).or(self.file().map(|file| &file.path)).unwrap_or(&change.query.tree);
                 cx.request(Request::Copy(text.clone()));
             }
             Action::Filter => self.search = Search::begun(),

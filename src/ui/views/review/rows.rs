@@ -20,7 +20,12 @@ pub enum Row {
     /// The old column and the new. With one column, only the second is used.
     Code([Option<Part>; 2]),
     /// A finding or a comment, under a line or under the file's name.
-    Note { file: usize, line: Option<usize>, first: bool, text: Box<(Line, Option<Link>)> },
+    Note {
+        file: usize,
+        line: Option<usize>,
+        first: bool,
+        text: Box<(Line, Option<Link>)>,
+    },
 }
 
 /// What fits on one row of a line of the diff.
@@ -71,7 +76,9 @@ impl Row {
 
     pub fn line(&self, prefer_old: bool) -> Option<usize> {
         match self {
-            Self::Code([old, new]) => if prefer_old { old.as_ref().or(new.as_ref()) } else { new.as_ref().or(old.as_ref()) }.map(|it| it.line),
+            Self::Code([old, new]) => {
+                if prefer_old { old.as_ref().or(new.as_ref()) } else { new.as_ref().or(old.as_ref()) }.map(|it| it.line)
+            }
             Self::Note { line, .. } => *line,
             Self::Hunk(line) => Some(*line + 1),
             Self::Summary(_) | Self::File(_) => None,
@@ -87,7 +94,9 @@ impl Row {
 
     /// What a search reads. A folded line is found whole, at its first row.
     pub fn texts<'a>(&'a self, diff: &'a Diff) -> impl Iterator<Item = &'a str> {
-        let whole = |part: &Option<Part>| part.as_ref().filter(|it| it.bytes.start == 0).map(|it| diff.lines[it.line].text.as_str());
+        let whole = |part: &Option<Part>| {
+            part.as_ref().filter(|it| it.bytes.start == 0).map(|it| diff.lines[it.line].text.as_str())
+        };
         let texts = match self {
             Self::Summary(text) | Self::Note { text, .. } => [Some(text.0.text()), None],
             Self::File(file) => [Some(diff.files[*file].path.as_str()), None],
@@ -105,9 +114,15 @@ pub fn make(change: &Change, task: &Task, model: &Model, shape: Shape) -> Vec<Ro
     for (file, content) in diff.files.iter().enumerate() {
         let (gutter, room) = (gutter(diff, file), shape.column().saturating_sub(gutter(diff, file)));
         let mut add_notes = |rows: &mut Vec<Row>, line: Option<usize>| {
-            for (text, link) in if notes.is_empty() { None } else { notes.remove(&(file, line)) }.into_iter().flatten() {
+            for (text, link) in if notes.is_empty() { None } else { notes.remove(&(file, line)) }.into_iter().flatten()
+            {
                 let folded = text.wrap(shape.width.saturating_sub(gutter + 2).into(), 2).into_iter().enumerate();
-                rows.extend(folded.map(|(at, text)| Row::Note { file, line, first: at == 0, text: (text, link.clone()).into() }));
+                rows.extend(folded.map(|(at, text)| Row::Note {
+                    file,
+                    line,
+                    first: at == 0,
+                    text: (text, link.clone()).into(),
+                }));
             }
         };
         rows.push(Row::File(file));
@@ -146,7 +161,8 @@ type Notes = HashMap<(usize, Option<usize>), Vec<(Line, Option<Link>)>>;
 /// By file and line. What has no line in the diff stands under its file's name.
 fn notes(diff: &Diff, task: &Task, model: &Model) -> Notes {
     let mut notes = Notes::new();
-    let files: HashMap<&str, usize> = diff.files.iter().enumerate().map(|(index, file)| (file.path.as_str(), index)).collect();
+    let files: HashMap<&str, usize> =
+        diff.files.iter().enumerate().map(|(index, file)| (file.path.as_str(), index)).collect();
     for (index, file) in diff.files.iter().enumerate() {
         let modes = file.old_mode.as_ref().zip(file.new_mode.as_ref()).filter(|(old, new)| old != new);
         let remarks = [
@@ -159,7 +175,9 @@ fn notes(diff: &Diff, task: &Task, model: &Model) -> Notes {
     }
     let inbox = task.list.inbox().map(|raised| (&raised.id, &raised.finding, &raised.by));
     for (id, finding, by) in inbox.chain(task.list.open().map(|issue| (&issue.id, &issue.finding, &issue.by))) {
-        let Some(&file) = finding.path.as_ref().and_then(|path| files.get(path.trim_start_matches("./"))) else { continue };
+        let Some(&file) = finding.path.as_ref().and_then(|path| files.get(path.trim_start_matches("./"))) else {
+            continue;
+        };
         let line = finding.line.and_then(|number| diff.line_at(file, number, false));
         let lost = finding.line.filter(|_| line.is_none()).map(|number| format!(", line {number}")).unwrap_or_default();
         let text = Line::of("▲ ", describe::severity_ink(finding.severity)).join(describe::finding(id, finding));
@@ -169,7 +187,10 @@ fn notes(diff: &Diff, task: &Task, model: &Model) -> Notes {
     for comment in &model.memo.comments {
         let Some(&file) = files.get(comment.spot.path.as_str()) else { continue };
         let text = Line::of("› you: ", Ink::Accent).and(&comment.text, Ink::Text);
-        notes.entry((file, line_of(diff, file, comment))).or_default().push((text, Some(Link::Comment(comment.clone()))));
+        notes
+            .entry((file, line_of(diff, file, comment)))
+            .or_default()
+            .push((text, Some(Link::Comment(comment.clone()))));
     }
     notes
 }
@@ -177,7 +198,9 @@ fn notes(diff: &Diff, task: &Task, model: &Model) -> Notes {
 /// The nearest line that still reads as it did.
 fn line_of(diff: &Diff, file: usize, comment: &Comment) -> Option<usize> {
     let (number, removed) = (comment.spot.line?, comment.spot.removed);
-    let is_it = |&index: &usize| diff.lines[index].text == comment.quote && (diff.lines[index].kind == Kind::Removed) == removed;
+    let is_it = |&index: &usize| {
+        diff.lines[index].text == comment.quote && (diff.lines[index].kind == Kind::Removed) == removed
+    };
     let number_of = |index: usize| if removed { diff.lines[index].old } else { diff.lines[index].new };
     diff.files[file].lines.clone().filter(is_it).min_by_key(|&index| number_of(index).abs_diff(number))
 }
@@ -188,9 +211,13 @@ pub fn find(rows: &[Row], diff: &Diff, spot: &Spot) -> Option<usize> {
     let near = |number| diff.line_near(file, number, spot.removed).min(diff.files[file].lines.end.saturating_sub(1));
     let line = spot.line.map(|number| diff.line_at(file, number, spot.removed).unwrap_or_else(|| near(number)));
     let holds = |row: &Row| match row {
-        Row::Code(parts) => parts.iter().flatten().any(|part| Some(part.line) == line && diff.lines[part.line].file == file),
+        Row::Code(parts) => {
+            parts.iter().flatten().any(|part| Some(part.line) == line && diff.lines[part.line].file == file)
+        }
         Row::Hunk(hunk) => Some(*hunk) == line,
         _ => false,
     };
-    rows.iter().position(holds).or_else(|| rows.iter().position(|row| matches!(row, Row::File(index) if *index == file)))
+    rows.iter()
+        .position(holds)
+        .or_else(|| rows.iter().position(|row| matches!(row, Row::File(index) if *index == file)))
 }

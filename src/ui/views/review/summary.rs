@@ -4,6 +4,7 @@ use super::change::{Change, Span, edits};
 use super::rows::{Link, Row};
 use crate::engine::{Task, branch_of};
 use crate::text::short;
+use crate::ui::action::Action;
 use crate::ui::describe;
 use crate::ui::diff::File;
 use crate::ui::diff::callout::RULES;
@@ -12,7 +13,6 @@ use crate::ui::story;
 use crate::ui::theme::Ink;
 use crate::ui::widgets::doc::Doc;
 use crate::ui::widgets::line::Line;
-use crate::ui::action::Action;
 
 /// A longer list ends in a count.
 const LISTED: usize = 6;
@@ -63,11 +63,17 @@ pub fn rows(change: &Change, task: &Task, model: &Model, width: u16) -> Vec<Row>
     story::trouble(&mut head, task);
     summary.extend(&head, None);
     let onto = task.spec.origin.branch.as_ref().map(|base| format!(", from {base}")).unwrap_or_default();
-    let tree = Line::of(short(&change.query.tree), Ink::Accent).and(format!(" on {}{onto}", branch_of(task.id())), Ink::Muted);
+    let tree =
+        Line::of(short(&change.query.tree), Ink::Accent).and(format!(" on {}{onto}", branch_of(task.id())), Ink::Muted);
     summary.section("Tree", [(tree, None)].into_iter(), 1);
     summary.section("Gates", gates(task).into_iter(), usize::MAX);
 
-    let mut open: Vec<_> = task.list.inbox().map(|it| (&it.id, &it.finding)).chain(task.list.open().map(|it| (&it.id, &it.finding))).collect();
+    let mut open: Vec<_> = task
+        .list
+        .inbox()
+        .map(|it| (&it.id, &it.finding))
+        .chain(task.list.open().map(|it| (&it.id, &it.finding)))
+        .collect();
     open.sort_by_key(|(_, finding)| finding.severity);
     let none = open.is_empty().then(|| (Line::of("✓ ", Ink::Good).and("none open", Ink::Text), None));
     let issues = open.into_iter().map(|(id, finding)| {
@@ -75,15 +81,25 @@ pub fn rows(change: &Change, task: &Task, model: &Model, width: u16) -> Vec<Row>
         (line.and(format!(" {}", describe::place(finding)), Ink::Muted), Some(Link::Issue(id.clone())))
     });
     summary.section("Issues", issues.chain(none), LISTED);
-    summary.section("Flags", task.flags.iter().map(|flag| (story::flag(flag), Some(Link::Flag(flag.launch)))), usize::MAX);
+    summary.section(
+        "Flags",
+        task.flags.iter().map(|flag| (story::flag(flag), Some(Link::Flag(flag.launch)))),
+        usize::MAX,
+    );
     summary.section("Check", callouts(change).into_iter(), usize::MAX);
 
     let apart = edits(task).filter(|(by, edit)| edit.launch.is_none() || task.is_lead(by)).map(|(by, edit)| {
         let who = if edit.launch.is_none() { "you".to_owned() } else { format!("the lead ({by})") };
-        (Line::of("▲ ", Ink::Attention).and(format!("{who} changed {}", some_of(&edit.paths)), Ink::Text), Some(Link::Span(Span::of(by, edit))))
+        (
+            Line::of("▲ ", Ink::Attention).and(format!("{who} changed {}", some_of(&edit.paths)), Ink::Text),
+            Some(Link::Span(Span::of(by, edit))),
+        )
     });
     summary.section("Apart", apart, usize::MAX);
-    let since = model.memo.look_before(&change.query.tree).filter(|seen| *seen != change.query.base && *seen != change.query.from);
+    let since = model
+        .memo
+        .look_before(&change.query.tree)
+        .filter(|seen| *seen != change.query.base && *seen != change.query.from);
     let since = since.map(|seen| {
         let text = format!("You last saw {}. Press {} for what changed since.", short(seen), model.key(Action::Range));
         (Line::of(text, Ink::Muted), Some(Link::Span(Span::Since(seen.to_owned()))))
@@ -114,7 +130,8 @@ pub fn rows(change: &Change, task: &Task, model: &Model, width: u16) -> Vec<Row>
 pub fn file_entry(file: &File, model: &Model) -> (Line, Line) {
     let read = model.memo.read.get(&file.path) == Some(&file.version());
     let mark = if read { Line::of("✓ ", Ink::Good) } else { Line::of("○ ", Ink::Muted) };
-    let name = mark.and(format!("{} ", file.letter()), Ink::Muted).and(&file.path, if read { Ink::Muted } else { Ink::Text });
+    let name =
+        mark.and(format!("{} ", file.letter()), Ink::Muted).and(&file.path, if read { Ink::Muted } else { Ink::Text });
     (name, if file.binary { Line::of("binary", Ink::Attention) } else { counts(file.added, file.removed) })
 }
 
@@ -135,21 +152,34 @@ pub fn gates(task: &Task) -> Vec<(Line, Option<Link>)> {
         let text = format!("!{name} proves nothing: it was red before the tests were written");
         entries.push(entry(name, Line::of("▲ ", Ink::Attention).and(text, Ink::Text)));
     }
-    entries.extend(entries.is_empty().then(|| (Line::of("▲ ", Ink::Attention).and("no gate has checked this tree", Ink::Text), None)));
+    entries.extend(
+        entries
+            .is_empty()
+            .then(|| (Line::of("▲ ", Ink::Attention).and("no gate has checked this tree", Ink::Text), None)),
+    );
     entries
 }
 
 fn callouts(change: &Change) -> Vec<(Line, Option<Link>)> {
     let entry = |what: &str, text: String, path: &str| {
-        (Line::of(format!("▲ {what}: "), Ink::Attention).and(text, Ink::Text), change.diff.file_at(path).map(Link::File))
+        (
+            Line::of(format!("▲ {what}: "), Ink::Attention).and(text, Ink::Text),
+            change.diff.file_at(path).map(Link::File),
+        )
     };
     let by_reason = change.called_out.iter().filter(|(reason, _)| **reason != RULES);
     let mut entries: Vec<_> = by_reason.map(|(reason, paths)| entry(reason, some_of(paths), &paths[0])).collect();
     if let Some((first, ..)) = change.rules.first() {
-        let (before, after) = change.rules.iter().fold((0, 0), |(before, after), rule| (before + rule.1, after + rule.2));
+        let (before, after) =
+            change.rules.iter().fold((0, 0), |(before, after), rule| (before + rule.1, after + rule.2));
         let paths: Vec<_> = change.rules.iter().map(|(path, ..)| path.clone()).collect();
         let growth = after as i64 - before as i64;
-        let text = format!("{} → {} ({growth:+} bytes) in {}", describe::bytes(before), describe::bytes(after), some_of(&paths));
+        let text = format!(
+            "{} → {} ({growth:+} bytes) in {}",
+            describe::bytes(before),
+            describe::bytes(after),
+            some_of(&paths)
+        );
         entries.push(entry(RULES, text, first));
     }
     entries
