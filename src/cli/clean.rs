@@ -79,6 +79,7 @@ fn table(cleaning: &Cleaning, dry_run: bool) -> String {
     }
     lines.extend(notes);
     lines.push(format!("Gate and commit checkouts: {}", HumanBytes(cleaning.checkouts)));
+    lines.push(format!("Package caches: {}", HumanBytes(cleaning.caches)));
     let freed = if dry_run { String::new() } else { format!("Freed {}. ", HumanBytes(cleaning.freed)) };
     lines.push(format!("{freed}Tenon holds {} for this repository.", HumanBytes(cleaning.remaining)));
     lines.join("\n")

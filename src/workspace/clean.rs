@@ -30,6 +30,8 @@ pub struct Cleaning {
     pub tasks: Vec<TaskCleaning>,
     /// The pool of checkouts for gates and commits.
     pub checkouts: u64,
+    /// The package caches of roles and gates.
+    pub caches: u64,
     pub freed: u64,
     pub remaining: u64,
 }
@@ -53,7 +55,8 @@ pub struct TaskCleaning {
 
 /// Cleans the ended tasks among `chosen`, or if none is chosen all of them, and the idle checkouts.
 pub fn clean(places: &Places, tasks: &[Task], chosen: &[String], options: CleanOptions) -> Result<Cleaning> {
-    let (before, checkouts) = (files::size(&places.state), files::size(&pool::folder(places)));
+    let [before, checkouts, caches] =
+        [&places.state, &pool::folder(places), &places.caches()].map(|it| files::size(it));
     let is_awaited = |task: &Task| {
         let needs =
             |other: &Task| other.spec.after.contains(&task.spec.id) || task.spec.parent.as_deref() == Some(other.id());
@@ -91,9 +94,12 @@ pub fn clean(places: &Places, tasks: &[Task], chosen: &[String], options: CleanO
     }
     if chosen.is_empty() && !options.dry_run {
         empty_pool(places)?;
+        if tasks.iter().all(|task| task.state().has_ended()) {
+            files::remove(&places.caches())?;
+        }
     }
     let remaining = if options.dry_run { before } else { files::size(&places.state) };
-    Ok(Cleaning { tasks: reports, checkouts, freed: before.saturating_sub(remaining), remaining })
+    Ok(Cleaning { tasks: reports, checkouts, caches, freed: before.saturating_sub(remaining), remaining })
 }
 
 /// Releases the worktrees of all but the latest ended tasks, where that loses nothing.

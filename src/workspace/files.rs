@@ -1,8 +1,8 @@
 //! File operations in folders that others have written, which never follow a symbolic link.
 
-use std::fs::{self, File, Metadata, Permissions};
-use std::io::{self, ErrorKind};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::fs::{self, File, Metadata};
+use std::io::ErrorKind;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 
 use super::name::{folders_above, path_of, path_text};
 use crate::places::create_private;
+use crate::process::keeper::remove_tree;
 
 /// What is at a path below `root`. A path that leads through a link holds nothing.
 pub fn inspect(root: &Path, path: &str) -> Option<Metadata> {
@@ -29,7 +30,9 @@ pub fn is_folder(path: &Path) -> bool {
 /// Removes whatever is there, if anything.
 pub fn remove(path: &Path) -> Result<()> {
     let removed = if is_folder(path) {
-        fs::remove_dir_all(path).or_else(|_| unlock_folders(path).and_then(|()| fs::remove_dir_all(path)))
+        remove_tree(path);
+        // Says why, if something is left.
+        fs::remove_dir_all(path)
     } else {
         fs::remove_file(path)
     };
@@ -42,12 +45,6 @@ pub fn remove(path: &Path) -> Result<()> {
 pub fn remove_below(root: &Path, path: &str) -> Result<()> {
     let path = path.trim_end_matches('/');
     inspect(root, path).map_or(Ok(()), |_| remove(&root.join(path_of(path))))
-}
-
-/// Some tools, such as Go's, leave folders that their owner cannot write.
-fn unlock_folders(folder: &Path) -> io::Result<()> {
-    fs::set_permissions(folder, Permissions::from_mode(0o700))?;
-    entries(folder).filter(|entry| is_folder(entry)).try_for_each(|entry| unlock_folders(&entry))
 }
 
 /// Moves something from `root` to the same path below `kept`, beside any that went there before.

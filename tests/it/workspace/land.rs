@@ -1,0 +1,130 @@
+//! Landing moves the base branch, and never costs the user an edit.
+
+use super::*;
+
+/// A finished task that changed `code.txt` and added `added.txt`.
+fn committed() -> (World, String) {
+    let world = World::new();
+    ["code.txt", "staged.txt", "unstaged.txt"].iter().for_each(|name| world.write(name, "old\n"));
+    world.write(".gitignore", "ignored\n");
+    let script =
+        "cp code.txt $OUT/seen; [ $N = 1 ] && echo task >code.txt; [ $N = 3 ] && echo both >code.txt; touch added.txt";
+    solo(&world, "[gates.test]\nrun = 'ls >$OUT/gated'", ALL, script);
+    let commit = run_to_commit(&world);
+    (world, commit)
+}
+
+#[test]
+fn staged_unstaged_and_untracked_edits_survive() {
+    let (world, commit) = committed();
+    sh(
+        &world,
+        "git config merge.autoStash true; git config merge.ff false; echo staged >staged.txt; git add staged.txt",
+    );
+    let edits =
+        [("staged.txt", "staged\nand more"), ("unstaged.txt", "mine\r\n"), ("untracked", "\0"), ("ignored", "x")];
+    edits.iter().for_each(|(name, text)| world.write(name, text));
+    let before = world.git(&["status", "--porcelain"]);
+    world.ok(&["land", TASK]);
+    assert_eq!((world.git(&["rev-parse", "main"]), read(world.repo.join("code.txt"))), (commit, "task\n".into()));
+    assert_eq!((world.git(&["status", "--porcelain"]), world.git(&["show", ":staged.txt"])), (before, "staged".into()));
+    edits.iter().for_each(|(name, text)| assert_eq!(read(world.repo.join(name)), *text));
+}
+
+#[test]
+fn an_overlap_is_refused_naming_the_checkout_and_the_file() {
+    let (world, commit) = committed();
+    let base = world.git(&["rev-parse", "main"]);
+    for (edit, file) in [
+        ("echo mine >code.txt", "code.txt"),
+        ("echo mine >code.txt; git add code.txt", "code.txt"),
+        ("rm code.txt", "code.txt"),
+        ("echo mine >added.txt", "added.txt"),
+        ("echo added.txt >.git/info/exclude; echo mine >added.txt", "added.txt"),
+    ] {
+        sh(&world, edit);
+        let state = || sh(&world, "git status --porcelain; cat *.txt");
+        let before = state();
+        let message = world.refused(&["land", TASK]);
+        assert!(message.contains(world.repo.to_str().unwrap()) && message.contains(file), "{edit}: {message}");
+        assert_eq!((world.git(&["rev-parse", "main"]), state()), (base.clone(), before));
+        sh(&world, "git reset -q --hard; rm -f added.txt");
+    }
+    world.ok(&["land", TASK]);
+    assert_eq!(world.git(&["rev-parse", "main"]), commit);
+}
+
+#[test]
+fn the_base_is_found_wherever_it_is_checked_out() {
+    let (world, commit) = committed();
+    sh(&world, "git switch -qc other; git worktree add -q ../second main");
+    world.ok(&["land", TASK]);
+    assert_eq!(world.git(&["rev-parse", "main"]), commit);
+    assert_eq!(sh(&world, "cat code.txt ../second/code.txt; git -C ../second status --porcelain"), "old\ntask");
+}
+
+#[test]
+fn a_base_that_is_not_checked_out_moves_unless_it_is_being_rebased() {
+    let (world, commit) = committed();
+    sh(&world, "GIT_SEQUENCE_EDITOR='sed -i s/^pick/edit/' git rebase -qi HEAD^");
+    assert!(world.refused(&["land", TASK]).contains("main"));
+    sh(&world, "git rebase --abort; git switch -qc other");
+    world.ok(&["land", TASK]);
+    assert_eq!((world.git(&["rev-parse", "main"]), read(world.repo.join("code.txt"))), (commit, "old\n".into()));
+}
+
+#[test]
+fn a_landing_that_was_cut_short_or_done_by_hand_completes() {
+    for begun in ["git read-tree -m -u HEAD tenon/job", "git merge -q --no-ff tenon/job -m Mine"] {
+        let (world, commit) = committed();
+        sh(&world, begun);
+        world.ok(&["land", TASK]);
+        world.git(&["merge-base", "--is-ancestor", &commit, "main"]);
+        assert_eq!(world.git(&["status", "--porcelain"]), "");
+    }
+}
+
+#[test]
+fn a_moved_base_is_merged_gated_and_signed_off_even_after_cleaning() {
+    let (world, commit) = committed();
+    sh(&world, "touch theirs.txt; git add .; git commit -qm Theirs");
+    let base = world.git(&["rev-parse", "main"]);
+    world.ok(&["clean"]);
+    world.run(&["land", TASK]);
+    world.wait_for(TASK, "sign-off");
+    assert_eq!(world.git(&["rev-parse", "main"]), base);
+    assert!(world.evidence("gated").contains("theirs.txt") && world.evidence("gated").contains("added.txt"));
+    assert!(world.worktree(TASK).join("theirs.txt").exists());
+    let merge = finish(&world);
+    assert_eq!(world.git(&["log", "-1", "--format=%H %P", "main"]), format!("{merge} {commit} {base}"));
+}
+
+#[test]
+fn a_conflict_goes_back_to_the_writer_until_the_markers_are_gone() {
+    let (world, _) = committed();
+    sh(&world, "echo theirs >code.txt; git commit -qam Theirs");
+    world.run(&["land", TASK]);
+    world.wait_for(TASK, "tries");
+    assert!(world.evidence("seen").contains("<<<<<<<"));
+    world.ok(&["retry", TASK]);
+    finish(&world);
+    assert_eq!(read(world.repo.join("code.txt")), "both\n");
+}
+
+#[test]
+fn a_merge_does_not_overwrite_an_edit_in_the_worktree() {
+    let (world, _) = committed();
+    sh(&world, "echo theirs >staged.txt; git commit -qam Theirs");
+    let worktree = world.worktree(TASK);
+    ["staged.txt", "unstaged.txt"].iter().for_each(|name| fs::write(worktree.join(name), "mine\n").unwrap());
+    world.run(&["land", TASK]);
+    assert!(world.wait_for(TASK, "paused").to_string().contains("staged.txt"));
+    assert_eq!(read(worktree.join("staged.txt")), "mine\n");
+    fs::remove_file(worktree.join("staged.txt")).unwrap();
+    world.ok(&["resume", TASK]);
+    world.wait_for(TASK, "sign-off");
+    assert_eq!(
+        (read(worktree.join("staged.txt")), read(worktree.join("unstaged.txt"))),
+        ("theirs\n".into(), "mine\n".into())
+    );
+}
