@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::checkout::Checkout;
 use super::diff::{self, Change, ChangeKind};
@@ -98,31 +98,18 @@ impl<'a> Audit<'a> {
 }
 
 /// How git's own state in the worktree differs from what Tenon left there.
-pub(super) struct GitState {
-    pub faults: Vec<&'static str>,
-    /// Commits to which `HEAD` or the branch was moved.
-    pub commits: Vec<String>,
-}
-
-impl GitState {
-    pub fn of(worktree: &Checkout, branch: &str, head: &Revision) -> Result<Self> {
-        let inside = worktree.inside();
-        let output = inside.attempt(&["rev-parse", "HEAD", branch, "--symbolic-full-name", "HEAD"], &[])?;
-        let text = String::from_utf8_lossy(&output.stdout);
-        let lines: Vec<_> = text.lines().take_while(|_| output.status.success()).collect();
-        let commits = lines.iter().take(2).filter(|commit| **commit != head.commit).map(|&it| it.to_owned()).collect();
-        // `ls-files -v` tags a plain entry with `H`.
-        let entries = inside.attempt(&["ls-files", "-z", "-v"], &[])?.stdout;
-        let mut starts = memchr::memchr_iter(0, &entries).map(|end| end + 1).chain([0]);
-        let is_masked =
-            starts.any(|start| entries.get(start).is_some_and(|tag| *tag == b'S' || tag.is_ascii_lowercase()));
-        let checks = [
-            (!worktree.is_linked(), "the .git file was changed"),
-            (lines != [&head.commit, &head.commit, branch], "HEAD or the task's branch was moved"),
-            (is_masked, "the index was told to overlook a file"),
-        ];
-        Ok(Self { faults: checks.into_iter().filter_map(|(failed, why)| failed.then_some(why)).collect(), commits })
-    }
+pub(super) fn git_faults(worktree: &Checkout, branch: &str, head: &Revision) -> Result<Vec<&'static str>> {
+    let inside = worktree.inside();
+    let position = inside.attempt(&["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"], &[])?.stdout;
+    // `ls-files -v` begins a plain entry with `H`.
+    let entries = inside.attempt(&["ls-files", "-z", "-v"], &[])?.stdout;
+    let mut tags = memchr::memchr_iter(0, &entries).map(|end| end + 1).chain([0]).filter_map(|at| entries.get(at));
+    let checks = [
+        (!worktree.is_linked(), "the .git file was changed"),
+        (position != format!("{}\n{branch}\n", head.commit).as_bytes(), "HEAD or the task's branch was moved"),
+        (tags.any(|tag| *tag == b'S' || tag.is_ascii_lowercase()), "the index was told to overlook a file"),
+    ];
+    Ok(checks.into_iter().filter_map(|(failed, why)| failed.then_some(why)).collect())
 }
 
 /// Each submodule whose files differ from its commit, with the patch. No commit of the task can hold it.
@@ -144,4 +131,13 @@ pub(super) fn submodule_edits(checkout: &Checkout, tree: &str, prefix: &str) -> 
         edits.extend(submodule_edits(checkout, tree, &format!("{path}/"))?);
     }
     Ok(edits)
+}
+
+/// Refuses to go on past edits in a submodule, which would otherwise be lost or blamed on a role.
+pub(super) fn ensure_no_submodule_edits(checkout: &Checkout, tree: &str) -> Result<()> {
+    if let Some((path, _)) = submodule_edits(checkout, tree, "")?.iter().find(|(_, patch)| !patch.is_empty()) {
+        let root = checkout.root.display();
+        bail!("the submodule {path} in {root} has edits, which no snapshot can hold; move them elsewhere");
+    }
+    Ok(())
 }

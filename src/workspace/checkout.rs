@@ -128,6 +128,10 @@ impl Checkout {
     pub fn force_submodules(&self, tree: &str) -> Result<()> {
         for Submodule { at, checkout, .. } in self.submodules(tree)? {
             if !checkout.is_filled() {
+                // The user has filled this one by hand.
+                if checkout.root.join(".git").exists() && !checkout.is_linked() {
+                    continue;
+                }
                 checkout.empty()?;
             }
             checkout.force(&at.tree)?;
@@ -193,8 +197,9 @@ impl Checkout {
     pub fn link(&self, head: Head, staged: &str) -> Result<()> {
         let admin = self.admin();
         fs::create_dir_all(&admin).with_context(|| format!("cannot create {}", admin.display()))?;
-        let stays =
-            |path: &PathBuf| ["HEAD", "commondir", "gitdir", "index", "logs"].iter().any(|it| path.ends_with(it));
+        let stays = |path: &PathBuf| {
+            ["HEAD", "commondir", "gitdir", "index", "logs", "modules"].iter().any(|it| path.ends_with(it))
+        };
         files::entries(&admin).filter(|path| !stays(path)).try_for_each(|path| files::remove(&path))?;
         if !self.is_linked() {
             files::remove(&self.root.join(".git"))?;

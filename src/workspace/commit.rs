@@ -128,6 +128,18 @@ impl Staged {
     }
 }
 
+impl Drop for Staged {
+    /// A commit that was not accepted is left on no `HEAD`.
+    fn drop(&mut self) {
+        let checkout = &self.lease.checkout;
+        _ = if checkout.is_filled() {
+            checkout.link(Head::Detached(&self.order.parent.commit), &self.order.tree)
+        } else {
+            checkout.remove()
+        };
+    }
+}
+
 /// Runs `git commit` in a staged checkout, with the user's environment, terminal, hooks and signing.
 pub fn run_commit(checkout: &Path, message: &str) -> CommitReport {
     commit(checkout, message).map_err(|error| format!("{error:#}"))

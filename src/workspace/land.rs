@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -23,8 +23,12 @@ impl Site {
         let Some(tip) = git.revision(&format!("refs/heads/{base}"))? else {
             return Ok(Landing::Refused(format!("the branch {base}, on which the task began, is gone; {by_hand}")));
         };
+        let is_amended = git.revision(&self.branch())?.is_some_and(|own| own != *commit);
         match git.answer(&["merge-base", &tip.commit, &commit.commit])? {
             Some(fork) if fork == commit.commit => Ok(Landing::Landed),
+            _ if is_amended => {
+                Ok(Landing::Refused(format!("the task's branch has changed since its sign-off; {by_hand}")))
+            }
             Some(fork) if fork == tip.commit => self.fast_forward(&git, base, &tip, commit, lock),
             Some(_) => self.merge(&git, tip, commit),
             None => Ok(Landing::Refused(format!(
@@ -77,7 +81,7 @@ impl Site {
 }
 
 /// The worktree in which a branch is checked out.
-pub(super) fn checkout_of(git: &Git, branch: &str) -> Result<Option<std::path::PathBuf>> {
+fn checkout_of(git: &Git, branch: &str) -> Result<Option<PathBuf>> {
     let lines = git.names(&["worktree", "list", "--porcelain", "-z"])?;
     let mut records =
         lines.split(String::is_empty).filter(|record| record.contains(&format!("branch refs/heads/{branch}")));

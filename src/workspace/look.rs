@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
-use super::audit::{Audit, GitState, submodule_edits};
+use super::audit::{Audit, ensure_no_submodule_edits, git_faults, submodule_edits};
 use super::checkout::{Checkout, Head};
 use super::diff::{self, Change, Entry};
 use super::git::{both, empty_tree};
@@ -12,8 +12,11 @@ use super::index::Index;
 use super::record::Record;
 use super::scan::{Scan, known_now};
 use super::{Site, files};
-use crate::engine::{Author, Look, Scope, Snapshot};
+use crate::engine::{Author, Look, Revision, Scope, Snapshot};
 use crate::places::create_private;
+
+/// What is amiss with git's own state in the worktree.
+type Faults = Vec<&'static str>;
 
 impl Site {
     /// Snapshots the worktree, and audits a role's changes. No working file changes.
@@ -24,8 +27,8 @@ impl Site {
             return Ok(Snapshot { found, tree: look.before.clone(), ..Snapshot::default() });
         }
         let saved = Record::load(&worktree.home)?;
-        let mut record = Record { strays: BTreeSet::new(), ..saved.clone() };
-        let (snapshot, state) = match &look.author {
+        let mut record = Record { strays: BTreeSet::new(), has_flagged_submodule: false, ..saved.clone() };
+        let (snapshot, faults) = match &look.author {
             Author::Role { launch, scope } => self.look_at_role(&worktree, &mut record, look, *launch, scope)?,
             Author::User { restore } => self.look_at_user(&worktree, &mut record, look, restore)?,
         };
@@ -36,12 +39,10 @@ impl Site {
         if snapshot.found != snapshot.tree {
             refs.push((self.snapshot_ref(format!("{}-found", look.number)), &snapshot.found));
         }
-        let commits = BTreeSet::from_iter(&state.commits);
-        refs.extend(commits.into_iter().map(|it| (self.snapshot_ref(format!("commit-{it}")), it.as_str())));
         worktree.git.set_refs(&refs)?;
 
         // A role's faults stay until they are in the journal, so that a second look finds them too.
-        match (&look.author, state.faults.is_empty()) {
+        match (&look.author, faults.is_empty()) {
             (Author::Role { .. }, true) => worktree.stage(&look.head.tree)?,
             (Author::User { .. }, false) => self.attach(&worktree, &look.head)?,
             (Author::Role { .. }, false) | (Author::User { .. }, true) => {}
@@ -56,13 +57,13 @@ impl Site {
         look: &Look,
         launch: u32,
         scope: &Scope,
-    ) -> Result<(Snapshot, GitState)> {
+    ) -> Result<(Snapshot, Faults)> {
         let mut audit = Audit::new(scope, &worktree.root)?;
-        let (state, scan) = both(
-            || GitState::of(worktree, &self.branch(), &look.head),
+        let (faults, scan) = both(
+            || git_faults(worktree, &self.branch(), &look.head),
             || Scan::of(worktree, record, &look.before, &|path, is_new| audit.permits(path, is_new).is_ok()),
         )?;
-        state.faults.iter().for_each(|why| audit.flag(".git", why));
+        faults.iter().for_each(|why| audit.flag(".git", why));
         for git in scan.repositories.iter().filter(|git| !record.known.contains_key(*git)) {
             audit.flag(git, "a repository inside the worktree");
             record.strays.insert(git.clone());
@@ -77,13 +78,14 @@ impl Site {
         for (submodule, edits) in submodule_edits(worktree, &look.before, "")? {
             audit.flag(&submodule, "inside a submodule");
             patch.extend(edits);
+            record.has_flagged_submodule = true;
         }
         if !audit.violations.is_empty() {
             create_private(&self.places.launch(&self.task, launch))?;
             files::replace(&self.places.flag_patch(&self.task, launch), patch)?;
         }
         let snapshot = conclude(scan, &look.before, found, tree, changes)?;
-        Ok((Snapshot { violations: audit.violations, ..snapshot }, state))
+        Ok((Snapshot { violations: audit.violations, ..snapshot }, faults))
     }
 
     fn look_at_user(
@@ -92,15 +94,12 @@ impl Site {
         record: &mut Record,
         look: &Look,
         restore: &[(String, Vec<String>)],
-    ) -> Result<(Snapshot, GitState)> {
-        let (state, scan) = both(
-            || GitState::of(worktree, &self.branch(), &look.head),
+    ) -> Result<(Snapshot, Faults)> {
+        let (faults, scan) = both(
+            || git_faults(worktree, &self.branch(), &look.head),
             || Scan::of(worktree, record, &look.before, &|_, _| true),
         )?;
-        if let Some((path, _)) = submodule_edits(worktree, &look.before, "")?.iter().find(|(_, it)| !it.is_empty()) {
-            let root = worktree.root.display();
-            bail!("a task cannot commit the edits in the submodule {path} of {root}; move them elsewhere, and retry");
-        }
+        ensure_no_submodule_edits(worktree, &look.before)?;
         record.known = known_now(&worktree.root);
         let (found, changes) = take(&scan, &BTreeSet::new(), &look.before)?;
         let mut restored = Vec::new();
@@ -111,11 +110,11 @@ impl Site {
             );
         }
         let tree = amend(&scan.index, &found, restored.iter().map(|it| (it.path.as_str(), &it.new)).collect())?;
-        Ok((conclude(scan, &look.before, found, tree, changes)?, state))
+        Ok((conclude(scan, &look.before, found, tree, changes)?, faults))
     }
 
     /// Puts the branch, `HEAD`, the index and the `.git` file where they belong.
-    pub(super) fn attach(&self, worktree: &Checkout, head: &crate::engine::Revision) -> Result<()> {
+    pub(super) fn attach(&self, worktree: &Checkout, head: &Revision) -> Result<()> {
         worktree.git.set_refs(&[(self.branch(), &head.commit)])?;
         if files::is_folder(&worktree.root.join(".git")) {
             files::set_aside(&worktree.root, ".git", &self.kept())?;

@@ -26,6 +26,8 @@ pub(super) struct Record {
     pub known: BTreeMap<String, String>,
     /// What the latest look found that no tree can hold, for `restore` to set aside.
     pub strays: BTreeSet<String>,
+    /// That look saved a submodule's edits as a patch, so `restore` may undo them.
+    pub has_flagged_submodule: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 
-use super::audit::submodule_edits;
+use super::audit::ensure_no_submodule_edits;
 use super::checkout::Checkout;
 use super::furnish::DEPENDENCY_FOLDERS;
 use super::name::{path_of, split};
@@ -63,9 +63,8 @@ impl Site {
             let untracked = inner.checkout.untracked()?.into_iter().map(|path| format!("{}/{path}", inner.path));
             precious.extend(untracked.filter(|path| !record.is_furniture(path)));
         }
-        let edits = submodule_edits(worktree, &task.tree, "")?;
-        if let Some((path, _)) = edits.iter().find(|(_, patch)| !patch.is_empty() && !force) {
-            bail!("the submodule {path} has edits that no snapshot can hold; move them, or give --force");
+        if !force {
+            ensure_no_submodule_edits(worktree, &task.tree).map_err(|error| anyhow!("{error:#}, or give --force"))?;
         }
         let size = |path: &String| files::size(&worktree.root.join(path_of(path)));
         let mut by_size: Vec<_> = precious.iter().map(|path| (size(path), path)).collect();

@@ -5,8 +5,10 @@ use std::fs;
 
 use anyhow::{Result, bail};
 
+use super::audit::ensure_no_submodule_edits;
 use super::checkout::Checkout;
 use super::diff::{self, ChangeKind};
+use super::name::folders_above;
 use super::record::Record;
 use super::scan::known_now;
 use super::{Site, files, include};
@@ -30,6 +32,7 @@ impl Site {
         include::copy(&self.user_checkout(), &worktree.root, missing)?;
         self.attach(&worktree, head)?;
         record.strays.clear();
+        record.has_flagged_submodule = false;
         record.known = known_now(&worktree.root);
         record.save(&worktree.home)
     }
@@ -55,6 +58,9 @@ impl Site {
             ),
             None => {}
         }
+        if !begun.exists() && !record.has_flagged_submodule {
+            ensure_no_submodule_edits(worktree, from)?;
+        }
         fs::write(&begun, "")?;
         for added in files().filter(|change| change.kind != ChangeKind::Deleted) {
             // A folder where a file belongs may hold ignored files, and a file where a folder belongs may be one.
@@ -63,9 +69,7 @@ impl Site {
                 Some(found) => !found.is_dir() && !needed.contains(*path),
                 None => false,
             };
-            if let Some(obstacle) =
-                super::name::folders_above(&added.path).chain([added.path.as_str()]).find(is_obstacle)
-            {
+            if let Some(obstacle) = folders_above(&added.path).chain([added.path.as_str()]).find(is_obstacle) {
                 files::set_aside(&worktree.root, obstacle, &self.kept())?;
             }
         }

@@ -113,7 +113,7 @@ fn the_target_of_a_linked_instruction_file_is_closed_too() {
 #[test]
 fn a_commit_by_a_role_is_taken_off_the_branch_and_kept() {
     let world = caught("git commit -qam Mine; git rev-parse HEAD >$OUT/commit", &[".git"]);
-    assert!(world.git(&["for-each-ref", "refs/tenon"]).contains(world.evidence("commit").trim()));
+    assert!(world.git(&["reflog", "--format=%H", "tenon/job"]).contains(world.evidence("commit").trim()));
 }
 
 #[test]

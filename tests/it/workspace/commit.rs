@@ -16,6 +16,7 @@ fn refused_approval(world: &World) -> String {
     let message = world.refused(&["approve", TASK, "--tree", status["tree"].as_str().unwrap()]);
     assert_eq!(world.wait_for(TASK, "sign-off")["commit"], Value::Null);
     assert_eq!(world.git(&["rev-parse", "tenon/job"]), world.git(&["rev-parse", "main"]));
+    assert_eq!(world.git(&["rev-list", "--all", "--not", "main"]), "");
     message
 }
 
@@ -84,12 +85,7 @@ fn tool(path: &str) -> String {
 #[test]
 fn husky_hooks_run_although_its_scripts_are_untracked() {
     let world = World::new();
-    solo(
-        &world,
-        "",
-        ALL,
-        "echo 'exit 0' >$OUT/unused; mkdir -p .husky/_; echo '*' >.husky/_/.gitignore; touch .husky/_/h new",
-    );
+    solo(&world, "", ALL, " mkdir -p .husky/_; echo '*' >.husky/_/.gitignore; touch .husky/_/h new");
     world.write(".husky/pre-commit", "git diff --cached --name-only >$OUT/staged; test -e $OUT/fixed\n");
     world.commit_all();
     let mut husky = world.command(which::which("node").unwrap());

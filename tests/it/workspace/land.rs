@@ -128,3 +128,16 @@ fn a_merge_does_not_overwrite_an_edit_in_the_worktree() {
         ("theirs\n".into(), "mine\n".into())
     );
 }
+
+#[test]
+fn commits_that_the_user_added_to_the_branch_are_neither_landed_nor_dropped() {
+    let (world, _) = committed();
+    world.ok(&["clean"]);
+    let mine = sh(
+        &world,
+        "git switch -q tenon/job; git commit -q --allow-empty -m Mine; git rev-parse HEAD; git switch -q main",
+    );
+    sh(&world, "git commit -q --allow-empty -m Moved");
+    assert!(world.refused(&["land", TASK]).contains("changed since its sign-off"));
+    assert_eq!(world.git(&["rev-parse", "tenon/job"]), mine);
+}
