@@ -6,7 +6,7 @@ use indicatif::HumanBytes;
 use super::Exit;
 use crate::journal;
 use crate::places::Places;
-use crate::text::visible;
+use crate::text::{columns, visible};
 use crate::workspace::{self, CleanOptions, Cleaning, TaskCleaning};
 
 /// Show disk use, and remove what is safely finished
@@ -47,42 +47,36 @@ pub fn run(args: Args) -> Result<()> {
     }
     let options = CleanOptions { dry_run: args.dry_run, force: args.force, history: args.history };
     let cleaning = workspace::clean(&places, &tasks, &args.ids, options)?;
-    let text =
-        if args.json { serde_json::to_string(&cleaning)? } else { visible(&table(&cleaning, args.dry_run)).into() };
+    let text = if args.json { serde_json::to_string(&cleaning)? } else { table(&cleaning, args.dry_run) };
     writeln!(stdout(), "{text}")?;
     if cleaning.tasks.iter().any(|task| task.refused.is_some()) { Err(Exit(1).into()) } else { Ok(()) }
 }
 
 fn table(cleaning: &Cleaning, dry_run: bool) -> String {
-    let width = cleaning.tasks.iter().map(|task| task.id.len()).fold("TASK".len(), usize::max);
-    let row = |[id, state, worktree, records, result]: [&str; 5]| {
-        format!("{id:width$}  {state:11}  {worktree:>10}  {records:>10}  {result}").trim_end().to_owned()
-    };
     let size = |bytes| if bytes == 0 { "-".to_owned() } else { HumanBytes(bytes).to_string() };
-    let mut lines = vec![row(["TASK", "STATE", "WORKTREE", "RECORDS", ""])];
+    let mut rows = vec![["TASK", "STATE", "WORKTREE", "RECORDS", ""].map(str::to_owned)];
     let mut notes = Vec::new();
-    for task in &cleaning.tasks {
-        let TaskCleaning { id, .. } = task;
-        lines.push(row([id, task.state.name(), &size(task.worktree), &size(task.records), result(task, dry_run)]));
-        notes.extend(
-            task.saved
-                .iter()
-                .map(|name| format!("{id}: uncommitted work is saved; `git restore --source={name} .` brings it back")),
-        );
+    for task @ TaskCleaning { id, .. } in &cleaning.tasks {
+        rows.push([
+            id.clone(),
+            task.state.name().into(),
+            size(task.worktree),
+            size(task.records),
+            result(task, dry_run).into(),
+        ]);
+        let restore = |name| format!("{id}: uncommitted work is saved; `git restore --source={name} .` brings it back");
+        notes.extend(task.saved.iter().map(restore));
         notes.extend(
             task.set_aside.iter().map(|folder| format!("{id}: ignored files were moved to {}", folder.display())),
         );
         notes.extend(task.refused.iter().map(|why| format!("{id}: kept, because {why}")));
     }
-    if cleaning.tasks.is_empty() {
-        lines.clear();
-    }
-    lines.extend(notes);
-    lines.push(format!("Gate and commit checkouts: {}", HumanBytes(cleaning.checkouts)));
-    lines.push(format!("Package caches: {}", HumanBytes(cleaning.caches)));
+    notes.push(format!("Gate and commit checkouts: {}", HumanBytes(cleaning.checkouts)));
+    notes.push(format!("Package caches: {}", HumanBytes(cleaning.caches)));
     let freed = if dry_run { String::new() } else { format!("Freed {}. ", HumanBytes(cleaning.freed)) };
-    lines.push(format!("{freed}Tenon holds {} for this repository.", HumanBytes(cleaning.remaining)));
-    lines.join("\n")
+    notes.push(format!("{freed}Tenon holds {} for this repository.", HumanBytes(cleaning.remaining)));
+    let table = if cleaning.tasks.is_empty() { String::new() } else { columns(&rows) + "\n" };
+    table + &visible(&notes.join("\n"))
 }
 
 fn result(task: &TaskCleaning, dry_run: bool) -> &'static str {

@@ -121,9 +121,10 @@ impl Aim {
         if let Some((tree, _)) = self.commit.filter(|(_, before)| task.commits.len() == *before) {
             ensure!(
                 task.tree == tree,
-                "nothing was committed: the worktree no longer holds {}. Its new tree, {}, is gated again before sign-off",
+                "nothing was committed: the worktree no longer holds {}. Its new tree, {}, is gated again before sign-off{}",
                 short(&tree),
-                short(&task.tree)
+                short(&task.tree),
+                task.trouble.as_ref().map(|why| format!("\nAt the latest `git commit`, {why}")).unwrap_or_default()
             );
             bail!("{}", task.trouble.clone().unwrap_or_else(|| format!("nothing was committed; {}", task.advice())));
         }

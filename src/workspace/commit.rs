@@ -86,10 +86,10 @@ impl Staged {
             bail!("git made no commit");
         }
         if let Some(note) = self.take_rewrites(tree)? {
-            bail!("nothing was committed. {note}");
+            bail!(note);
         }
         if !parents.iter().eq([&order.parent.commit].into_iter().chain(&order.merges)) {
-            bail!("nothing was committed, because a hook made a commit of its own or moved HEAD");
+            bail!("a hook made a commit of its own or moved HEAD");
         }
         checkout.git.set_refs(&[(self.lease.site.snapshot_ref("commit"), commit)])?;
         Ok(Revision { commit: (*commit).to_owned(), tree: (*tree).to_owned() })
@@ -124,7 +124,7 @@ impl Staged {
             |error| format!("its version could not be put into the worktree: {error:#}"),
             |()| "its version is now in the worktree, for you to review and approve".to_owned(),
         );
-        Ok(Some(format!("A hook rewrote {}{more}; {outcome}", first.path)))
+        Ok(Some(format!("a hook rewrote {}{more}; {outcome}", first.path)))
     }
 }
 

@@ -38,7 +38,7 @@ impl Site {
     }
 
     fn fast_forward(&self, git: &Git, base: &str, tip: &Revision, commit: &Revision, lock: File) -> Result<Landing> {
-        let Some(checkout) = checkout_of(git, base)? else {
+        let Some(checkout) = self.checkout_of(git, base)? else {
             // Unlike `update-ref`, this refuses a branch that is being rebased or bisected.
             let moved = git
                 .clone()
@@ -78,20 +78,21 @@ impl Site {
         git.set_refs(&[(self.snapshot_ref(format!("merge-{tree}")), &tree)])?;
         Ok(Landing::Moved { base, tree, conflicts: fields.filter(|path| !path.is_empty()).collect() })
     }
-}
 
-/// The worktree in which a branch is checked out.
-fn checkout_of(git: &Git, branch: &str) -> Result<Option<PathBuf>> {
-    let lines = git.names(&["worktree", "list", "--porcelain", "-z"])?;
-    let mut records =
-        lines.split(String::is_empty).filter(|record| record.contains(&format!("branch refs/heads/{branch}")));
-    let listed = records.find_map(|record| record.first()?.strip_prefix("worktree ")).map(path_of);
-    // For a repository whose git folder lies elsewhere, such as a submodule, git lists that folder.
-    match listed {
-        Some(folder) if !folder.join(".git").exists() => {
-            Ok(Some(folder.join(path_of(&git.answer(&["config", "core.worktree"])?.unwrap_or_default()))))
-        }
-        other => Ok(other),
+    /// The worktree in which a branch is checked out.
+    fn checkout_of(&self, git: &Git, branch: &str) -> Result<Option<PathBuf>> {
+        let (lines, wanted) =
+            (git.names(&["worktree", "list", "--porcelain", "-z"])?, format!("branch refs/heads/{branch}"));
+        let mut records = lines.split(String::is_empty).filter(|record| record.contains(&wanted));
+        let listed = records.find_map(|record| record.first()?.strip_prefix("worktree ")).map(path_of);
+        // Where the git folder lies apart from the files, as a submodule's does, git lists that folder.
+        let Some(common_dir) =
+            listed.as_ref().filter(|&folder| self.places.repo().is_ok_and(|it| it.common_dir == *folder))
+        else {
+            return Ok(listed);
+        };
+        let inside = Git::as_user(&self.env, &self.user_checkout())?.text(&["rev-parse", "--absolute-git-dir"])?;
+        Ok((path_of(&inside) == *common_dir).then(|| self.user_checkout()))
     }
 }
 

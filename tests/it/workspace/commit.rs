@@ -34,7 +34,7 @@ fn a_hook_that_rewrites_a_file_brings_its_version_back_for_sign_off() {
     for then in ["git add code.txt", "true", "exit 1"] {
         let world = with_hook("pre-commit", &format!("grep -q tidy code.txt && exit; echo tidy >code.txt; {then}"));
         world.start(TASK);
-        assert!(refused_approval(&world).contains("A hook rewrote code.txt"), "{then}");
+        assert!(refused_approval(&world).contains("a hook rewrote code.txt"), "{then}");
         assert!(world.ok(&["diff", TASK]).contains("+tidy"), "{then}");
         assert_eq!(world.git(&["show", &format!("{}:code.txt", finish(&world))]), "tidy");
     }

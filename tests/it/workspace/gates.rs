@@ -109,10 +109,10 @@ fn a_gate_that_cannot_run_is_broken_not_red() {
 fn a_failed_setup_says_why_and_can_be_retried() {
     let world = World::new();
     solo(&world, "setup = 'test -e $OUT/online || { echo no network; exit 3; }'", ALL, "touch new");
-    let status = run_to(&world, "paused").to_string();
+    let status = run_to(&world, "gate").to_string();
     assert!(status.contains("exited with 3") && status.contains("no network"), "{status}");
     world.release("online");
-    world.ok(&["resume", TASK]);
+    world.ok(&["retry", TASK]);
     assert_eq!(changed(&world, &finish(&world)), ["new"]);
 }
 

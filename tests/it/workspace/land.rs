@@ -104,9 +104,10 @@ fn a_conflict_goes_back_to_the_writer_until_the_markers_are_gone() {
     let (world, _) = committed();
     sh(&world, "echo theirs >code.txt; git commit -qam Theirs");
     world.run(&["land", TASK]);
-    world.wait_for(TASK, "tries");
+    world.ok(&["wait", TASK]);
+    assert_ne!(world.status(TASK)["waiting"], "sign-off");
     assert!(world.evidence("seen").contains("<<<<<<<"));
-    world.ok(&["retry", TASK]);
+    world.ok(&["send", TASK, "build", "-m", "Resolve it"]);
     finish(&world);
     assert_eq!(read(world.repo.join("code.txt")), "both\n");
 }

@@ -154,7 +154,7 @@ fn other_formats_of_objects_refs_and_index_work() {
     for init in [
         "git init -q --object-format=sha256",
         "git init -q --ref-format=reftable",
-        "git init -q; git config core.splitIndex true; git config feature.manyFiles true; git config core.ignoreStat true",
+        "git init -q; git config core.splitIndex true; git config index.version 4; git config core.untrackedCache true; git config core.ignoreStat true",
     ] {
         let world = World::bare();
         sh(&world, init);
