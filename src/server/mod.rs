@@ -63,6 +63,7 @@ enum Wake {
 /// Serves until nothing runs and nobody is attached. Returns at once if another server runs.
 pub fn serve(places: Places) -> Result<()> {
     _ = rustix::process::setsid();
+    close_inherited();
     create_private(&places.state).with_context(|| format!("cannot create {}", places.state.display()))?;
     let Some(mut lock) = Lock::take(&places).context("cannot lock the state folder")? else { return Ok(()) };
     let (main, wakes) = mpsc::channel();
@@ -167,6 +168,16 @@ impl Server {
         self.host.shutdown();
         _ = fs::remove_dir_all(&self.places.runtime);
         std::process::exit(0)
+    }
+}
+
+/// A pipe or a lock that the client's own caller left open would stay so for as long as we run, and reach the roles.
+fn close_inherited() {
+    let entries = fs::read_dir("/dev/fd").into_iter().flatten().flatten();
+    let open: Vec<i32> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    for descriptor in open.into_iter().filter(|&descriptor| descriptor > 2) {
+        // SAFETY: this runs before the process has opened anything or started a thread.
+        unsafe { libc::close(descriptor) };
     }
 }
 

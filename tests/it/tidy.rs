@@ -64,7 +64,8 @@ fn imports_point_inward() {
 
 #[test]
 fn the_engine_does_no_io_and_reads_no_clock() {
-    let outside = Regex::new(r"std::(fs|io|net|env|process|thread|time|os)\b|(tokio|rustix|jiff)::|crate::places").unwrap();
+    let outside =
+        Regex::new(r"std::(fs|io|net|env|process|thread|time|os)\b|(tokio|rustix|jiff)::|crate::places").unwrap();
     for (path, source) in sources("src/engine") {
         assert_eq!(outside.find(&source).map(|it| it.as_str()), None, "{}", path.display());
     }

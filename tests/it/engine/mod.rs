@@ -2,6 +2,7 @@
 
 mod plans;
 mod promises;
+mod routing;
 mod simulation;
 
 use proptest::prelude::*;

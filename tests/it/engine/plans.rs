@@ -20,6 +20,19 @@ pub fn spec(rng: &mut Rng) -> Spec {
     }
 }
 
+/// Two agents, `x` and `y`, from two vendors.
+pub fn outside(now: Time) -> Outside {
+    let agent = |profile: &str| Agent {
+        profile: profile.into(),
+        vendor: profile.into(),
+        usable: Ok(()),
+        by_default: true,
+        low: false,
+        limited_until: None,
+    };
+    Outside { now, sandbox: "none".into(), agents: vec![agent("x"), agent("y")] }
+}
+
 pub fn one_in(rng: &mut Rng, odds: u32) -> bool {
     rng.u32(..odds) == 0
 }

@@ -62,15 +62,7 @@ impl Simulation {
 
     fn feed(&mut self, input: Input) -> bool {
         self.now += 10;
-        let agent = |profile: &str| Agent {
-            profile: profile.into(),
-            vendor: profile.into(),
-            usable: Ok(()),
-            by_default: true,
-            low: false,
-            limited_until: None,
-        };
-        let outside = Outside { now: self.now, sandbox: "none".into(), agents: vec![agent("x"), agent("y")] };
+        let outside = plans::outside(self.now);
         let before = matches!(input, Input::User(_) | Input::Role(..)).then(|| self.task.clone());
         let Ok(events) = self.task.handle(input.clone(), &outside) else {
             assert_eq!(Some(&self.task), before.as_ref(), "a refusal changed the task");

@@ -63,6 +63,14 @@ fn a_role_runs_in_the_environment_of_the_command_that_started_its_task() {
 }
 
 #[test]
+fn the_server_does_not_hold_its_callers_pipes_open() {
+    let world = solo("await never");
+    let mut shell = world.command("sh");
+    let output = shell.args(["-c", "\"$0\" new Goal --id t 7>&1", crate::support::TENON]).output().unwrap();
+    assert_eq!((output.stdout.as_slice(), &world.status("t")["state"]), (b"t\n".as_slice(), &"running".into()));
+}
+
+#[test]
 fn a_config_that_turns_bad_refuses_commands_but_lets_running_work_finish() {
     let (world, _) = at_work();
     world.write_user("config.toml", "<<<<<<< HEAD\n");
