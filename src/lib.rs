@@ -15,6 +15,7 @@ pub mod places;
 pub mod process;
 pub mod prompt;
 pub mod protocol;
+pub mod redact;
 pub mod report;
 pub mod sandbox;
 pub mod server;

@@ -12,8 +12,8 @@ use serde::Serialize;
 
 use crate::config::{Config, DecisionModel, QuestionAction};
 use crate::engine::{Brief, BriefCheck, Plan};
-use crate::memory::Redactor;
 use crate::places::Places;
+use crate::redact::Redactor;
 use crate::text::headline;
 use questions::Questions;
 pub use replay::{Fate, Replay};

@@ -8,13 +8,13 @@ use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 use serde::Serialize;
 
-use super::Redactor;
 use super::store::{Source, Store, digest};
 use super::transcript::{Log, Transcriber};
 use crate::agent::log::{self, Cli};
 use crate::config::Config;
 use crate::engine::Task;
 use crate::places::Places;
+use crate::redact::Redactor;
 use crate::{journal, report};
 
 /// Bytes of log after which the work so far is committed, so that an interrupted ingest keeps it.

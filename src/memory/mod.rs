@@ -1,10 +1,8 @@
 //! Team memory: what sessions and tasks said and decided, as Markdown in a git repository of its own.
 //! It has no index, and it stores nothing that has not passed the redactor.
 
-mod dotenv;
 mod entry;
 mod ingest;
-mod redact;
 mod search;
 mod store;
 mod sync;
@@ -14,7 +12,6 @@ mod why;
 
 pub use entry::read;
 pub use ingest::{Ingested, ingest, task_ended};
-pub use redact::Redactor;
 pub use search::{Hit, search};
 pub use store::{Store, folder};
 pub use sync::{Forgotten, Outgoing, Sync};

@@ -12,9 +12,9 @@ use anyhow::{Result, ensure};
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Serialize;
 
-use super::redact::composed;
 use super::{entry, store};
 use crate::places::Places;
+use crate::redact::composed;
 use crate::text::{headline, visible};
 
 const LONGEST_QUERY: usize = 1000;

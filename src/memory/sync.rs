@@ -9,10 +9,11 @@ use std::fs;
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
+use super::entry;
 use super::store::{BRANCH, FORMAT_FILE, Store, check_format, users_git};
-use super::{Redactor, entry};
 use crate::config::Config;
 use crate::places::Places;
+use crate::redact::Redactor;
 
 /// The remote's branch, as it was last seen.
 const SHARED: &str = "refs/remotes/shared/tenon-memory";

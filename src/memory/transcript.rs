@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::entry;
 use super::store::{Store, digest};
-use super::{Redactor, entry};
 use crate::agent::log::{self, Cli, Entry, Line, Speaker};
 use crate::places::{Places, Repo};
+use crate::redact::Redactor;
 use crate::report::quote;
 use crate::text::{headline, utc};
 

@@ -1,5 +1,7 @@
 //! Removes secrets from text. Everything that memory stores, and every brief that goes to a
-//! decision model, passes through here first. The kinds of secret are data: `assets/memory/secrets.toml`.
+//! decision model, passes through here first. The kinds of secret are data: `assets/secrets.toml`.
+
+mod dotenv;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -11,7 +13,6 @@ use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
-use super::dotenv;
 use crate::config::{Expression, MemorySettings};
 use crate::places::Places;
 use crate::text::visible;
@@ -105,7 +106,7 @@ fn is_code(value: &[u8]) -> bool {
 }
 
 /// Hangul and accents in their composed form, which is how people type them.
-pub(super) fn composed(text: &str) -> Cow<'_, str> {
+pub fn composed(text: &str) -> Cow<'_, str> {
     if text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes { text.into() } else { text.nfc().collect() }
 }
 
@@ -118,7 +119,7 @@ impl Rules {
             names: String,
             plain_values: Vec<String>,
         }
-        let data: Data = toml::from_str(include_str!("../../assets/memory/secrets.toml"))?;
+        let data: Data = toml::from_str(include_str!("../../assets/secrets.toml"))?;
         let sign = r#"\\?["']?\]?[ \t]*(?::[ \t]*&?\w+[ \t]*=|:=|=>|[=:])[ \t]*"#;
         let value = r#"(?:\\?"(?<double>(?:[^"\\\r\n]|\\[^\r\n])+)"|\\?'(?<single>[^'\r\n]+)'|(?<bare>[^\s=:]\S{3,}))"#;
         Ok(Self {

@@ -10,9 +10,8 @@ use anyhow::{Context, Result};
 use regex::Regex;
 use walkdir::WalkDir;
 
-use super::store::users_git;
 use crate::places::Places;
-use crate::workspace::path_of;
+use crate::workspace::{Git, path_of};
 
 const DEEPEST: usize = 6;
 const NOT_THE_PROJECTS: [&str; 6] = [".git", "node_modules", "target", "vendor", ".venv", ".cache"];
@@ -21,7 +20,8 @@ const EXAMPLES: [&str; 4] = [".example", ".sample", ".template", ".dist"];
 /// Each name and value, in all of the user's checkouts. A task's worktree holds only copies.
 pub fn variables(places: &Places) -> Result<Vec<(String, String)>> {
     let root = &places.repo()?.root;
-    let listed = users_git(root)?.names(&["worktree", "list", "--porcelain", "-z"])?;
+    let listed =
+        Git::as_user(&std::env::vars_os().collect(), root)?.names(&["worktree", "list", "--porcelain", "-z"])?;
     let mut checkouts: BTreeSet<_> =
         listed.iter().filter_map(|line| line.strip_prefix("worktree ")).map(path_of).collect();
     checkouts.retain(|checkout| !checkout.starts_with(&places.state));
