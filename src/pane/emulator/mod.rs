@@ -9,7 +9,7 @@ mod history;
 mod reflow;
 mod scanner;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

@@ -1,0 +1,126 @@
+//! What a pane's program writes: how it is shown, what it may ask, and what it cannot do.
+
+use alacritty_terminal::term::cell::Flags;
+use alacritty_terminal::vte::ansi::{Color, Rgb};
+
+use super::{CORNER, open, read_by, recorder, until_released};
+use crate::support::{FOCUS_KEY, Manner, TENON, Terminal, World, put};
+
+#[test]
+fn colours_styles_and_links_reach_the_terminal() {
+    let world = World::bare();
+    let styled = r"printf '\033[1;4:3;38;2;1;2;3;48;5;200m\033]8;;https://example.com/a\007X\033[m\033]8;;\007Y'; cat";
+    let terminal = open(&world, &[styled]);
+    terminal.wait_for("XY");
+    let (cell, next) = (terminal.cell(CORNER), terminal.cell((1, 1)));
+    assert_eq!((cell.fg, cell.bg), (Color::Spec(Rgb { r: 1, g: 2, b: 3 }), Color::Indexed(200)));
+    assert_eq!(cell.flags, Flags::BOLD | Flags::UNDERCURL);
+    assert_eq!(cell.hyperlink().unwrap().uri(), "https://example.com/a");
+    assert_eq!((next.flags, next.hyperlink()), (Flags::empty(), None));
+}
+
+#[test]
+fn joined_and_broken_characters_at_the_edge_leave_the_border_straight() {
+    let world = World::bare();
+    let odd: [&[u8]; 6] = [
+        "👨‍👩‍👧‍👦".as_bytes(),
+        "⚠️".as_bytes(),
+        "\u{1112}\u{1161}\u{11ab}".as_bytes(),
+        "e\u{301}\u{301}".as_bytes(),
+        b"\xed\x95",
+        b"\xff\xf0\x9f",
+    ];
+    let line = |(text, before): (&[u8], usize)| [&b"-".repeat(before)[..], text, text, b"\n"].concat();
+    let text: Vec<u8> = odd.iter().flat_map(|&text| [(text, 37), (text, 39)]).flat_map(line).collect();
+    put(&world.out.join("odd"), [&text[..], b"the end"].concat());
+    let is_straight = |terminal: &Terminal, column, rows| (1..rows).all(|row| terminal.cell((column, row)).c == '│');
+
+    let mut terminal = world.terminal(&["panes", "cat $OUT/odd; cat", "cat"], 80, 30);
+    terminal.wait_for("the end");
+    assert!(is_straight(&terminal, 40, 29), "{}", terminal.text());
+    terminal.resize(77, 20);
+    terminal.until("a straight border", |terminal| is_straight(terminal, 38, 19).then_some(()));
+    terminal.close();
+    let again = world.terminal(&["panes"], 83, 30);
+    again.wait_for("the end");
+    again.until("a straight border", |terminal| is_straight(terminal, 41, 29).then_some(()));
+}
+
+#[test]
+fn the_background_colour_is_the_terminals_own_attached_or_not() {
+    let world = World::bare();
+    let ask = |name| format!(r"printf '\033]11;?\007'; head -c 24 >$OUT/{name}");
+    let asker = format!("stty raw -echo; {}; {}; {}; cat", ask("attached"), until_released("gone"), ask("detached"));
+    let mut command = world.command(TENON);
+    let mut terminal = Terminal::start(command.args(["panes", &recorder("other", ""), &asker]), 80, 24, Manner::Light);
+    let light = "\x1b]11;rgb:fdfd/f6f6/e3e3\x07";
+    assert_eq!(read_by(&world, &terminal, "attached", "\x07"), light);
+    terminal.wait_for("other-ready");
+    terminal.send(format!(".{FOCUS_KEY}d"));
+    assert_eq!(terminal.exit_code(), 0);
+    world.release("gone");
+    assert_eq!(read_by(&world, &terminal, "detached", "\x07"), light);
+    assert_eq!(read_by(&world, &terminal, "other", "."), ".");
+}
+
+#[test]
+fn a_pane_that_asked_hears_when_the_theme_changes() {
+    let world = World::bare();
+    let dark = open(&world, &[&recorder("pane", r"\033[?2031h")]);
+    dark.wait_for("pane-ready");
+    let light = Terminal::start(world.command(TENON).arg("panes"), 80, 24, Manner::Light);
+    assert_eq!(read_by(&world, &light, "pane", "n"), "\x1b[?997;2n");
+}
+
+#[test]
+fn only_the_pane_with_the_keyboard_writes_to_the_clipboard() {
+    let mut world = World::bare();
+    world.env.insert("DISPLAY".into(), ":0".into());
+    let focused = format!(r"{}; printf '\033]52;c;7ZWc6riA\007'; cat", until_released("copy"));
+    let terminal = open(&world, &[&focused, r"printf '\033]52;c;c3RyYXk=\007%s-%s' has tried; cat"]);
+    terminal.wait_for("has-tried");
+    world.release("copy");
+    assert_eq!(terminal.until("the clipboard", Terminal::clipboard), "한글");
+    assert!(!terminal.raw().contains("c3RyYXk="));
+}
+
+#[test]
+fn a_panes_sequences_never_reach_the_terminal_as_they_are() {
+    let world = World::bare();
+    let sequences = r"\033]0;SECRET\007\033]9;SECRET\007\033PSECRET\033\\\033_SECRET\033\\\033]1337;SECRET\007\033[?1049l\033c";
+    put(&world.out.join("script"), format!("printf '{sequences}%s' written; cat"));
+    let terminal = open(&world, &["sh $OUT/script"]);
+    terminal.wait_for("written");
+    assert!(!["SECRET", "\x1bc", "?1049l"].iter().any(|part| terminal.raw().contains(part)));
+}
+
+#[test]
+fn a_frame_that_a_program_never_ends_is_shown_all_the_same() {
+    let world = World::bare();
+    let terminal = open(&world, &[r"printf '\033[?2026h%s-%s' never ends; cat"]);
+    terminal.wait_for("never-ends");
+}
+
+fn resident_kilobytes(pid: u32) -> usize {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.trim().strip_suffix(" kB")?.parse().ok()).unwrap()
+}
+
+#[test]
+fn no_output_brings_the_server_down_or_makes_it_grow() {
+    let world = World::bare();
+    let mut random = fastrand::Rng::with_seed(1);
+    let noise: Vec<u8> = std::iter::repeat_with(|| random.u8(..)).take(300_000).collect();
+    // Noise, a string that never ends, and questions whose answers nobody reads.
+    put(&world.out.join("bad"), [&noise[..], b"\x1b]0;", &vec![b'x'; 40 << 20], &b"\x1b[c".repeat(150_000)].concat());
+    let writer = format!(r"stty raw -echo; {}; cat $OUT/bad; printf '\033c%s-%s' all out; sleep 999", until_released("go"));
+    let terminal = open(&world, &[&recorder("calm", ""), &writer]);
+    terminal.wait_for("calm-ready");
+    let server = world.server_pid().unwrap();
+    let before = resident_kilobytes(server);
+    world.release("go");
+    terminal.wait_for("all-out");
+    terminal.send("still here");
+    assert_eq!(read_by(&world, &terminal, "calm", "here"), "still here");
+    assert!(resident_kilobytes(server) < before + 10_000, "{before} kB, then {}", resident_kilobytes(server));
+}
