@@ -133,7 +133,7 @@ impl Hub {
     }
 
     fn panes_changed(&mut self) {
-        self.viewers.iter_mut().for_each(|viewer| viewer.panes_changed(&self.stage.panes));
+        self.viewers.iter_mut().for_each(|viewer| viewer.panes_changed(&mut self.stage.panes));
     }
 
     pub fn tell_all(&mut self, message: &ToClient) {

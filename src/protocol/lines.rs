@@ -171,7 +171,7 @@ pub fn is_spacer(cell: &Cell) -> bool {
 pub fn is_blank(cell: &Cell) -> bool {
     cell.c == ' '
         && cell.bg == BACKGROUND
-        && cell.extra.is_none()
+        && (cell.extra.is_none() || (cell.zerowidth() == Some(&[]) && cell.hyperlink().is_none()))
         && !cell.flags.intersects(SHOWN_ON_BLANKS | Flags::WIDE_CHAR_SPACER)
 }
 

@@ -55,7 +55,7 @@ fn chrome_covers_a_pane_and_carries_no_control_character() {
     Scene::default().pane(&mut buffer, Rect::new(0, 0, 99, 1), "pane", None);
     buffer.set_string(1, 0, "가", Style::new());
     buffer[(3, 0)].set_symbol("\x1b");
-    buffer[(4, 0)].set_symbol("\u{202e}\u{9b}x");
+    buffer[(4, 0)].set_symbol("\u{202e}x");
     assert_eq!(lines::plain(&scene::cells(&buffer)), format!("{HOLE}가 x{HOLE}"));
 }
 

@@ -140,12 +140,22 @@ impl Console {
         column.checked_sub(usize::from(self.row(row)[column].flags.contains(Flags::WIDE_CHAR_SPACER))).map(Column)
     }
 
+    /// Repeats the last character, for one row at most: eight bytes could otherwise write 65,535.
+    pub fn repeat(&mut self, count: usize) {
+        if let Some(c) = self.column_before().map(|column| self.row(self.cursor().1)[column.0].c) {
+            (0..count.clamp(1, self.term.columns())).for_each(|_| self.input(c));
+        }
+    }
+
     /// Writes a wide stand-in over the cell, so that wrapping is as usual, then puts the cell in its place.
     fn widen(&mut self, column: Column) {
         let grid = self.term.grid_mut();
         (grid.cursor.point.column, grid.cursor.input_needs_wrap) = (column, false);
         let mut cell = grid.cursor_cell().clone();
         cell.flags = (cell.flags - lines::LAYOUT) | Flags::WIDE_CHAR;
+        if self.has(TermMode::INSERT) {
+            self.delete_chars(1);
+        }
         self.put('가', 2);
         let line = self.term.grid().cursor.point.line;
         if let Some(column) = self.column_before().filter(|&column| self.term.grid()[line][column].c == '가') {

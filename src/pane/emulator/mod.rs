@@ -47,6 +47,8 @@ pub struct Emulator {
     console: Console,
     scanner: Scanner,
     parser: Processor<Unbuffered>,
+    /// The first bytes of a character. The parser would keep them too, but can then lose the character after it.
+    cut_character: Vec<u8>,
     /// Lines of nothing but text and styles since the screen was last looked at.
     simple_lines: usize,
     /// While the screen is lifted: the line that has not ended yet.
@@ -56,11 +58,21 @@ pub struct Emulator {
 impl Emulator {
     pub fn new(size: Size) -> Self {
         let console = Console::new(size.usable());
-        Self { console, scanner: Scanner::default(), parser: Processor::new(), simple_lines: 0, lifted: None }
+        Self {
+            console,
+            scanner: Scanner::default(),
+            parser: Processor::new(),
+            cut_character: Vec::new(),
+            simple_lines: 0,
+            lifted: None,
+        }
     }
 
     pub fn feed(&mut self, bytes: &[u8]) {
-        self.guarded(|emulator| emulator.feed_unguarded(bytes));
+        let joined = (!self.cut_character.is_empty()).then(|| [&self.cut_character[..], bytes].concat());
+        let (whole, cut) = scanner::split_off_cut_character(joined.as_deref().unwrap_or(bytes));
+        cut.clone_into(&mut self.cut_character);
+        self.guarded(|emulator| emulator.feed_unguarded(whole));
     }
 
     /// Brings the screen up to date. Whatever reads rows or the cursor comes after this.
@@ -100,7 +112,6 @@ impl Emulator {
 
     /// Emulates up to the first line feed, and tells whether there was one.
     fn emulate_line(&mut self, bytes: &mut &[u8]) -> bool {
-        let columns = self.console.term.columns();
         while let Some(token) = self.scanner.next(bytes) {
             match token {
                 Token::Text(text) => {
@@ -122,9 +133,8 @@ impl Emulator {
                         }
                         b"\x1b[?996n" => self.console.effects.push(Effect::AskTheme),
                         b"\x1b[>4m" | b"\x1b[>m" => self.console.modes.other_keys = false,
-                        // Eight bytes could otherwise repeat a character 65,535 times.
-                        [0x1b, b'[', count @ .., b'b'] if count.len() > 3 => {
-                            self.parser.advance(&mut self.console, format!("\x1b[{columns}b").as_bytes());
+                        [0x1b, b'[', count @ .., b'b'] => {
+                            self.console.repeat(String::from_utf8_lossy(count).parse().unwrap_or(1));
                         }
                         _ => match sequence.strip_prefix(b"\x1b]7501;") {
                             Some(report) => self.console.effects.extend(program_status(report)),

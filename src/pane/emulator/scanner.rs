@@ -95,6 +95,13 @@ static CONTROLS: [u8; 32] = {
     controls
 };
 
+/// Splits before a character whose last bytes have not come yet, if there is one.
+pub fn split_off_cut_character(bytes: &[u8]) -> (&[u8], &[u8]) {
+    let is_cut = |&at: &usize| bytes[at].leading_ones() as usize > (bytes.len() - at).max(1);
+    let last_start = (bytes.len().saturating_sub(3)..bytes.len()).rfind(|&at| bytes[at].leading_ones() != 1);
+    bytes.split_at(last_start.filter(is_cut).unwrap_or(bytes.len()))
+}
+
 /// How the bytes at the start of a line go on.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Line {

@@ -77,7 +77,9 @@ fn what_a_program_showed_last_remains_though_it_left_the_alternate_screen() {
 
 #[test]
 fn joined_characters_take_the_cells_that_agents_count() {
-    for (text, columns) in [("👨‍👩‍👧‍👦", 2), ("👍🏽", 2), ("⚠️", 2), ("🇰🇷", 2), ("❤️‍🔥", 2), ("\u{1112}\u{1161}\u{11ab}", 2), ("e\u{301}", 1)] {
+    for (text, columns) in
+        [("👨‍👩‍👧‍👦", 2), ("👍🏽", 2), ("⚠️", 2), ("🇰🇷", 2), ("❤️‍🔥", 2), ("\u{1112}\u{1161}\u{11ab}", 2), ("e\u{301}", 1)]
+    {
         let mut emulator = fed(10, 2, text);
         assert_eq!((emulator.cursor().0, emulator.text().as_str()), (columns, text));
         assert_eq!(lines::decode(text.as_bytes()).len(), columns);
@@ -87,14 +89,16 @@ fn joined_characters_take_the_cells_that_agents_count() {
 #[test]
 fn the_questions_that_agents_ask_are_answered_in_order() {
     let version = format!("\x1bP>|tenon {}\x1b\\", env!("CARGO_PKG_VERSION"));
-    let expected = [&version, "\x1b[?5u", "\x1b]7501;?\x1b\\", "\x1b[?2026;2$y", "\x1b[?1016;0$y", "\x1b[1;3R", "\x1b[?62;22;52c"];
+    let expected =
+        [&version, "\x1b[?5u", "\x1b]7501;?\x1b\\", "\x1b[?2026;2$y", "\x1b[?1016;0$y", "\x1b[1;3R", "\x1b[?62;22;52c"];
     let asked = "ab\x1b[>0q\x1b[>5u\x1b[?u\x1b]7501;?\x1b\\\x1b[?2026$p\x1b[?1016$p\x1b[6n\x1b[c";
     assert_eq!(replies(asked), expected.map(|reply| Effect::Reply(reply.into())));
 }
 
 #[test]
 fn a_status_report_is_read_with_either_terminator() {
-    let status = ProgramStatus { state: "blocked".into(), kind: Some("permission".into()), message: Some("ok?".into()) };
+    let status =
+        ProgramStatus { state: "blocked".into(), kind: Some("permission".into()), message: Some("ok?".into()) };
     for end in ["\x07", "\x1b\\"] {
         let report = format!("\x1b]7501;state=blocked:app=x:kind=permission:msg=b2s/{end}");
         assert_eq!(replies(&report), [Effect::Status(status.clone())]);
@@ -109,13 +113,15 @@ fn the_clipboard_can_be_written_and_never_read() {
 #[test]
 fn unknown_and_oversized_strings_leave_no_trace() {
     let huge = "A".repeat(2 << 20);
-    let mut emulator = fed(20, 2, format!("a\x1bP+q4d73\x1b\\\x1b_Gi=1;\x1b\\\x1b]66;w=1; \x1b\\\x1b]52;c;{huge}\x07b"));
+    let mut emulator =
+        fed(20, 2, format!("a\x1bP+q4d73\x1b\\\x1b_Gi=1;\x1b\\\x1b]66;w=1; \x1b\\\x1b]52;c;{huge}\x07b"));
     assert_eq!((emulator.text().as_str(), emulator.effects().len()), ("ab", 0));
 }
 
 #[test]
 fn nothing_grows_with_repetition() {
-    let mut emulator = fed(20, 4, format!("{}e{}x\x1b[65535b", "\x1b[>1u\x1b[22t".repeat(5000), "\u{301}".repeat(5000)));
+    let mut emulator =
+        fed(20, 4, format!("{}e{}x\x1b[65535b", "\x1b[>1u\x1b[22t".repeat(5000), "\u{301}".repeat(5000)));
     assert!(emulator.lines().len() < 200);
 }
 
@@ -129,24 +135,78 @@ fn a_flood_is_not_emulated() {
 
 /// Pieces of text that floods are made of.
 const SIMPLE: [&str; 16] = [
-    "\r\n", "\r\n", "\r\n", "\r\n", "\r\n", "word ", "a longer stretch of text", "가나", "⚠️", "👨‍👩‍👧", "e\u{301}", "\u{200d}",
-    "\x1b[1;38;5;9mred\x1b[0m", "\x1b[4mlined\x1b[m", "\x7f", "\u{9b}",
+    "\r\n",
+    "\r\n",
+    "\r\n",
+    "\r\n",
+    "\r\n",
+    "word ",
+    "a longer stretch of text",
+    "가나",
+    "⚠️",
+    "👨‍👩‍👧",
+    "e\u{301}",
+    "\u{200d}",
+    "\x1b[1;38;5;9mred\x1b[0m",
+    "\x1b[4mlined\x1b[m",
+    "\x7f",
+    "\u{9b}",
 ];
 
 /// Sequences with `#` where a number goes.
 const SEQUENCES: [&str; 44] = [
-    "\x1b[#;#H", "\x1b[#;#r", "\x1b[#A", "\x1b[#B", "\x1b[#C", "\x1b[#D", "\x1b[#@", "\x1b[#P", "\x1b[#X", "\x1b[#L",
-    "\x1b[#M", "\x1b[#S", "\x1b[#T", "\x1b[#J", "\x1b[#K", "\x1b[#b", "\x1b[#I", "\x1b[#Z", "\x1b[#g", "\x1b[#;#m",
-    "\x1b[4#m", "\x1b[?#h", "\x1b[?#l", "\x1b[#h", "\x1b[#l", "\x1b[?1049h", "\x1b[?1049l", "\x1b[>#u", "\x1b[<#u",
-    "\x1b[#n", "\x1b7", "\x1b8", "\x1bM", "\x1bc", "\x1b(0", "\x0e", "\x0f", "\t", "\x08", "\n", "\r", "\x1b]8;;http://#\x07",
-    "\x1b]#;#;?\x07", "\x1b[",
+    "\x1b[#;#H",
+    "\x1b[#;#r",
+    "\x1b[#A",
+    "\x1b[#B",
+    "\x1b[#C",
+    "\x1b[#D",
+    "\x1b[#@",
+    "\x1b[#P",
+    "\x1b[#X",
+    "\x1b[#L",
+    "\x1b[#M",
+    "\x1b[#S",
+    "\x1b[#T",
+    "\x1b[#J",
+    "\x1b[#K",
+    "\x1b[#b",
+    "\x1b[#I",
+    "\x1b[#Z",
+    "\x1b[#g",
+    "\x1b[#;#m",
+    "\x1b[4#m",
+    "\x1b[?#h",
+    "\x1b[?#l",
+    "\x1b[#h",
+    "\x1b[#l",
+    "\x1b[?1049h",
+    "\x1b[?1049l",
+    "\x1b[>#u",
+    "\x1b[<#u",
+    "\x1b[#n",
+    "\x1b7",
+    "\x1b8",
+    "\x1bM",
+    "\x1bc",
+    "\x1b(0",
+    "\x0e",
+    "\x0f",
+    "\t",
+    "\x08",
+    "\n",
+    "\r",
+    "\x1b]8;;http://#\x07",
+    "\x1b]#;#;?\x07",
+    "\x1b[",
 ];
 
 /// Output as a careless program might write it.
 pub fn any_output() -> impl Strategy<Value = Vec<u8>> {
     let number = prop_oneof![8 => 0..9u32, 1 => 0..70_000u32];
-    let sequence = (prop::sample::select(&SEQUENCES[..]), number.clone(), number)
-        .prop_map(|(sequence, one, other)| sequence.replacen('#', &one.to_string(), 1).replace('#', &other.to_string()).into_bytes());
+    let sequence = (prop::sample::select(&SEQUENCES[..]), number.clone(), number).prop_map(|(sequence, one, other)| {
+        sequence.replacen('#', &one.to_string(), 1).replace('#', &other.to_string()).into_bytes()
+    });
     let text = prop::sample::select(&SIMPLE[..]).prop_map(|text| text.as_bytes().to_vec());
     let piece = prop_oneof![5 => text, 5 => sequence, 1 => prop::collection::vec(any::<u8>(), 1..4)];
     prop::collection::vec(piece, 0..40).prop_map(|pieces| pieces.concat())

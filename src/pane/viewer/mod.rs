@@ -91,7 +91,8 @@ impl Viewer {
         self.link.send(message);
     }
 
-    pub fn panes_changed(&mut self, panes: &Panes) {
+    pub fn panes_changed(&mut self, panes: &mut Panes) {
+        tell_focus(self.keyboard.as_deref(), true, panes);
         self.link.send(&ToClient::Panes(panes.list()));
         self.picture.stale = true;
     }

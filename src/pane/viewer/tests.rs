@@ -38,7 +38,9 @@ fn passed_on(modes: &str, typed: &str) -> String {
 #[test]
 fn old_style_keys_pass_unchanged() {
     let controls: String = (0..0x80).filter(|&byte| byte != 0x1b).map(char::from).collect();
-    for typed in [&controls, "가É👍", "\x1bx\x1bX\x1b\r\x1b\x7f\x1b\x01", "\x1b[A\x1b[1;5C\x1b[Z\x1b[3~\x1bOP\x1b[15;2~", "\x1b"] {
+    for typed in
+        [&controls, "가É👍", "\x1bx\x1bX\x1b\r\x1b\x7f\x1b\x01", "\x1b[A\x1b[1;5C\x1b[Z\x1b[3~\x1bOP\x1b[15;2~", "\x1b"]
+    {
         assert_eq!(passed_on("", typed), *typed);
     }
 }
@@ -145,11 +147,29 @@ fn looks(row: &[Cell]) -> Vec<Cell> {
 
 fn described(row: &[Cell]) -> Vec<Option<(String, Pen)>> {
     let shows = |cell: &&Cell| !lines::is_blank(cell) && !cell.flags.contains(Flags::WIDE_CHAR_SPACER);
-    row.iter().map(|cell| Some(cell).filter(shows).map(|cell| (lines::characters(cell).collect(), Pen::of(cell)))).collect()
+    row.iter()
+        .map(|cell| Some(cell).filter(shows).map(|cell| (lines::characters(cell).collect(), Pen::of(cell))))
+        .collect()
 }
 
-const INPUT: [&str; 16] =
-    ["\x1b", "[", "]", "O", "200~", "\x1b[201~", "\x1b[200~", "<", ";", ":", "11", "0", "4294967295", "M", "u", "rgb:f/f/é\x07"];
+const INPUT: [&str; 16] = [
+    "\x1b",
+    "[",
+    "]",
+    "O",
+    "200~",
+    "\x1b[201~",
+    "\x1b[200~",
+    "<",
+    ";",
+    ":",
+    "11",
+    "0",
+    "4294967295",
+    "M",
+    "u",
+    "rgb:f/f/é\x07",
+];
 
 proptest! {
     #![proptest_config(seeded())]

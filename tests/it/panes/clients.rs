@@ -89,8 +89,10 @@ fn closing_the_terminal_disturbs_nothing() {
 
 /// A shell that runs `tenon panes`, then shows all that it is left to read.
 fn under_a_shell(world: &World) -> (Terminal, u32) {
-    let script = format!("sh -c 'echo $$ >$OUT/client; exec \"$0\" panes \"$1\"' {TENON} \"$0\"; echo back; exec cat -v");
-    let terminal = Terminal::start(world.command("sh").args(["-c", &script, &recorder("pane", "")]), 80, 24, Manner::Dark);
+    let script =
+        format!("sh -c 'echo $$ >$OUT/client; exec \"$0\" panes \"$1\"' {TENON} \"$0\"; echo back; exec cat -v");
+    let terminal =
+        Terminal::start(world.command("sh").args(["-c", &script, &recorder("pane", "")]), 80, 24, Manner::Dark);
     terminal.wait_for("pane-ready");
     assert!(!terminal.is_cooked());
     (terminal, world.evidence("client").trim().parse().unwrap())
@@ -98,7 +100,8 @@ fn under_a_shell(world: &World) -> (Terminal, u32) {
 
 #[track_caller]
 fn wait_until_restored(terminal: &Terminal) {
-    let on = TermMode::ALT_SCREEN | TermMode::MOUSE_MODE | TermMode::BRACKETED_PASTE | TermMode::KITTY_KEYBOARD_PROTOCOL;
+    let on =
+        TermMode::ALT_SCREEN | TermMode::MOUSE_MODE | TermMode::BRACKETED_PASTE | TermMode::KITTY_KEYBOARD_PROTOCOL;
     terminal.until("the modes to go", |terminal| terminal.cursor().filter(|_| !terminal.has_mode(on)));
 }
 
@@ -148,7 +151,8 @@ fn panes_work_inside_tmux() {
     let socket = world.root.join("tmux");
     let mut command = world.command("tmux");
     command.arg("-S").arg(&socket).args(["-u", "-f", "/dev/null", "new-session", TENON, "panes"]);
-    let mut terminal = Terminal::start(command.arg(format!("seq 20000; {}", recorder("pane", "가 "))), 80, 24, Manner::Dark);
+    let mut terminal =
+        Terminal::start(command.arg(format!("seq 20000; {}", recorder("pane", "가 "))), 80, 24, Manner::Dark);
     terminal.wait_for("가 pane-ready");
     terminal.send("a\x1b[A\r");
     assert_eq!(read_by(&world, &terminal, "pane", "\r"), "a\x1b[A\r");

@@ -67,12 +67,12 @@ fn type_ahead_follows_the_keyboard_wherever_it_goes() {
 #[test]
 fn keys_for_a_pane_that_has_ended_are_not_taken_as_commands() {
     let world = World::bare();
-    let mut terminal = open(&world, &["echo last words; exit 3", &recorder("other", "")]);
+    let mut terminal = open(&world, &["echo $((6*7)) words; exit 3", &recorder("other", "")]);
     terminal.wait_for("[exit 3]");
     terminal.wait_for("other-ready");
     terminal.send("2\rand quit");
     terminal.wait_for("went nowhere");
-    assert_eq!(terminal.find("last words"), Some(CORNER));
+    assert_eq!(terminal.find("42 words"), Some(CORNER));
     terminal.send(format!("{FOCUS_KEY}2\r."));
     assert_eq!(read_by(&world, &terminal, "other", "."), ".");
     terminal.send(format!("{FOCUS_KEY}d"));
@@ -101,7 +101,8 @@ fn the_wheel_scrolls_history_once_a_pane_has_switched_its_mouse_modes_off() {
     terminal.wait_for("pane-ready");
     assert_eq!((read_by(&world, &terminal, "arrows", "A"), terminal.find("77")), ("\x1b[A".repeat(3), None));
     terminal.wheel_up(CORNER);
-    assert_eq!(terminal.wait_for("77"), CORNER);
+    assert_eq!(terminal.wait_for("[line 77/"), (3, 0));
+    assert_eq!(terminal.text().lines().nth(1), Some("77"));
     // Typing goes back to the live screen.
     terminal.send(".");
     terminal.wait_for("pane-ready");

@@ -87,7 +87,8 @@ fn only_the_pane_with_the_keyboard_writes_to_the_clipboard() {
 #[test]
 fn a_panes_sequences_never_reach_the_terminal_as_they_are() {
     let world = World::bare();
-    let sequences = r"\033]0;SECRET\007\033]9;SECRET\007\033PSECRET\033\\\033_SECRET\033\\\033]1337;SECRET\007\033[?1049l\033c";
+    let sequences =
+        r"\033]0;SECRET\007\033]9;SECRET\007\033PSECRET\033\\\033_SECRET\033\\\033]1337;SECRET\007\033[?1049l\033c";
     put(&world.out.join("script"), format!("printf '{sequences}%s' written; cat"));
     let terminal = open(&world, &["sh $OUT/script"]);
     terminal.wait_for("written");
@@ -113,7 +114,8 @@ fn no_output_brings_the_server_down_or_makes_it_grow() {
     let noise: Vec<u8> = std::iter::repeat_with(|| random.u8(..)).take(300_000).collect();
     // Noise, a string that never ends, and questions whose answers nobody reads.
     put(&world.out.join("bad"), [&noise[..], b"\x1b]0;", &vec![b'x'; 40 << 20], &b"\x1b[c".repeat(150_000)].concat());
-    let writer = format!(r"stty raw -echo; {}; cat $OUT/bad; printf '\033c%s-%s' all out; sleep 999", until_released("go"));
+    let writer =
+        format!(r"stty raw -echo; {}; cat $OUT/bad; printf '\033c%s-%s' all out; sleep 999", until_released("go"));
     let terminal = open(&world, &[&recorder("calm", ""), &writer]);
     terminal.wait_for("calm-ready");
     let server = world.server_pid().unwrap();

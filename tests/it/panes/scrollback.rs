@@ -17,7 +17,8 @@ fn lines_pushed_through_a_region_above_a_footer_are_all_in_scrollback() {
 #[test]
 fn ten_thousand_lines_can_be_searched_while_the_pane_writes_on() {
     let world = World::bare();
-    let script = format!("echo 첫 needle; seq 10000; {}; echo more $((6*7)); echo >$OUT/wrote; cat", until_released("go"));
+    let script =
+        format!("echo 첫 needle; seq 10000; {}; echo more $((6*7)); echo >$OUT/wrote; cat", until_released("go"));
     let terminal = open(&world, &[&format!("true                      ; {script}")]);
     terminal.wait_for("9999");
     terminal.send(format!("{FOCUS_KEY}/needle\r"));
