@@ -5,6 +5,7 @@ use super::facts::{GateOutcome, Revision, Time};
 use super::patterns::Patterns;
 use super::phase::{Duty, Phase, Turn};
 use super::plan::{Gate, GateUse};
+use super::query::CONFLICT_GATE;
 use super::scope::Scope;
 use super::task::{Failure, Task};
 
@@ -161,7 +162,11 @@ impl Task {
     /// The gates that a turn must satisfy.
     pub(super) fn turn_gates(&self, turn: &Turn) -> Vec<GateUse> {
         let mut gates = match turn.duty {
-            Duty::Step => self.step_gates(self.cursor).cloned().collect(),
+            Duty::Step => {
+                let writes = self.step().roles.iter().any(|role| self.plan().roles[role].is_writer());
+                let resolves = writes && self.has_conflicts() && self.cursor == self.last_writer();
+                self.step_gates(self.cursor).cloned().chain(resolves.then(|| CONFLICT_GATE.into())).collect()
+            }
             // The lead's edits must leave green what was green.
             Duty::Lead { .. } => match &self.lead_tries.failure {
                 Some(Failure::Gates(results)) => results.iter().map(|result| result.name.as_str().into()).collect(),

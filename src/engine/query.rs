@@ -215,6 +215,16 @@ impl Task {
         names
     }
 
+    /// The last step so far that writes. The lead's small fixes count only where nobody else writes.
+    pub(super) fn last_writer(&self) -> usize {
+        let plan = self.plan();
+        let last = |lead_counts: bool| {
+            let writes = |role: &String| plan.roles[role].is_writer() && (lead_counts || !self.is_lead(role));
+            plan.flow.steps[..=self.cursor].iter().rposition(|step| step.roles.iter().any(writes))
+        };
+        last(false).or_else(|| last(true)).unwrap_or(0)
+    }
+
     pub fn has_conflicts(&self) -> bool {
         self.merging.as_ref().is_some_and(|merging| !merging.conflicts.is_empty())
     }

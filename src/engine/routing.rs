@@ -90,7 +90,11 @@ impl Task {
         let mut choices = match &self.spec.writer {
             Some(writer) if role.is_writer() && !self.is_lead(&role.name) => vec![writer.clone()],
             _ if role.agents.is_empty() => {
-                agents.iter().filter(|agent| agent.by_default).map(|agent| agent.profile.as_str().into()).collect()
+                // Those that are not installed are worth naming only when none is.
+                let defaults = agents.iter().filter(|agent| agent.by_default);
+                let any_usable = defaults.clone().any(|agent| agent.usable.is_ok());
+                let wanted = defaults.filter(|agent| agent.usable.is_ok() || !any_usable);
+                wanted.map(|agent| agent.profile.as_str().into()).collect()
             }
             _ => role.agents.clone(),
         };

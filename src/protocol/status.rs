@@ -177,6 +177,7 @@ fn why(task: &Task) -> String {
         Phase::Queued if task.spec.after.is_empty() => "waiting for a free place",
         Phase::Queued => return format!("waiting for {}", task.spec.after.join(", ")),
         Phase::Preparing => "making the worktree",
+        Phase::Working(_) if task.has_conflicts() => "not landed yet: the merge has conflicts, and the work went back",
         Phase::Working(_) => {
             let live = task.live_launches().filter(|launch| launch.order.duty != Duty::Talk);
             return format!("{} at work", live.map(|it| it.order.role.as_str()).collect::<Vec<_>>().join(" and "));
@@ -184,6 +185,7 @@ fn why(task: &Task) -> String {
         Phase::Auditing { .. } => "auditing the changes",
         Phase::Syncing { .. } | Phase::Waiting(_) => "reading the worktree",
         Phase::Restoring { .. } => "updating the worktree",
+        Phase::Proving if task.merging.is_some() => "not landed yet: the base has moved, so the merge is being gated",
         Phase::Gating(_) | Phase::Proving => "running the gates",
         Phase::Committing(_) | Phase::Publishing => "committing",
         Phase::Landing => "landing",

@@ -115,7 +115,7 @@ impl Rules<'_> {
             self.send_feedback(&feedback, self.task.cursor);
             return self.sync(Next::Enter(self.task.cursor));
         }
-        let findings = self.raise(USER, &feedback, Some(self.last_writer()));
+        let findings = self.raise(USER, &feedback, Some(self.task.last_writer()));
         self.sync(Next::Rework { findings });
     }
 

@@ -140,14 +140,4 @@ impl Rules<'_> {
         };
         self.wait(Waiting::Rounds, why, None, Some(Next::Pass));
     }
-
-    /// The last step so far that writes. The lead's small fixes count only where nobody else writes.
-    pub(super) fn last_writer(&self) -> usize {
-        let plan = self.task.plan();
-        let last = |lead_counts: bool| {
-            let writes = |role: &String| plan.roles[role].is_writer() && (lead_counts || !self.task.is_lead(role));
-            plan.flow.steps[..=self.task.cursor].iter().rposition(|step| step.roles.iter().any(writes))
-        };
-        last(false).or_else(|| last(true)).unwrap_or(0)
-    }
 }

@@ -177,7 +177,7 @@ impl Rules<'_> {
                     _ => Next::Enter(target),
                 });
             }
-            (None, Next::Prove) if handoff.verdict == Verdict::Changes => self.go(Next::Enter(self.last_writer())),
+            (None, Next::Prove) if handoff.verdict == Verdict::Changes => self.go(Next::Enter(self.task.last_writer())),
             (None, then) => self.go(then),
         }
     }

@@ -28,7 +28,11 @@ impl Rules<'_> {
         if !self.has_changes() {
             self.leave_sign_off();
         } else if self.task.unproven().is_empty() {
-            let why = self.task.trouble.clone().unwrap_or_else(|| "ready for your review".to_owned());
+            let ready = match self.task.merging {
+                Some(_) => "the base has moved; the merge lands when you approve it",
+                None => "ready for your review",
+            };
+            let why = self.task.trouble.clone().unwrap_or_else(|| ready.to_owned());
             self.wait(Waiting::SignOff, why, None, None);
         } else {
             self.set_phase(Phase::Proving);
@@ -84,7 +88,7 @@ impl Rules<'_> {
         if feedback.is_empty() {
             return self.go(Next::Prove);
         }
-        let writer = self.last_writer();
+        let writer = self.task.last_writer();
         self.send_feedback(&feedback, writer);
         self.go(Next::Enter(writer));
     }
@@ -99,7 +103,7 @@ impl Rules<'_> {
             Landing::Refused(why) => self.emit(Event::Trouble(why)),
             Landing::Moved { base, tree, conflicts } => {
                 let from = self.task.tree.clone();
-                let then = if conflicts.is_empty() { Next::Prove } else { Next::Enter(self.last_writer()) };
+                let then = if conflicts.is_empty() { Next::Prove } else { Next::Enter(self.task.last_writer()) };
                 // Edits that the user left in the worktree are theirs, not the writer's.
                 let then = Next::Sync(Box::new(then));
                 self.emit(Event::Merged { merging: Merging { base, conflicts }, tree });
