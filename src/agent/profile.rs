@@ -159,7 +159,10 @@ impl ProfileFile {
 impl<'de> Deserialize<'de> for ScreenPattern {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let text = String::deserialize(from)?;
-        regex::RegexBuilder::new(&text).case_insensitive(true).build().map(Self).map_err(serde::de::Error::custom)
+        regex::RegexBuilder::new(&text).case_insensitive(true).build().map(Self).map_err(|error| {
+            let fault = error.to_string().rsplit("error: ").next().unwrap_or_default().to_owned();
+            serde::de::Error::custom(format!("not a regular expression: {fault}"))
+        })
     }
 }
 

@@ -12,7 +12,8 @@ static WORDING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
         r"(?ix) (?<instant> \d{4}-\d\d-\d\dT[\d:.]+ (?: Z | [+-]\d\d:\d\d ))
         | \b(?: in | after )\s+ (?<span> (?: \d+(?:\.\d+)? \s* (?: days?|d|hours?|h|minutes?|mins?|m|seconds?|secs?|s ) \s* )+ ) \b
-        | \b(?: at | resets? )\s+ (?<hour> \d\d? ) (?: :(?<minute> \d\d ))? \s* (?<half> [ap]m )? (?: \s* \(? (?<zone> UTC | \w+/[\w/]+ ))?",
+        | \b(?: at | resets? )\s+ (?: (?<day> [a-z]{3} \s \d\d? ) (?: st|nd|rd|th )? , \s (?<year> \d{4} ) \s )?
+          (?<hour> \d\d? ) (?: :(?<minute> \d\d ))? (?: \s* (?<half> [ap]m ))? \b (?: \s* \(? (?<zone> UTC | \w+/[\w/]+ ))?",
     )
     .expect("a valid pattern")
 });
@@ -34,9 +35,17 @@ pub fn named_in(notice: &str, now: &ZonedDateTime) -> Option<Time> {
         let time = jiff::civil::Time::new(hour, part("minute").map_or(Ok(0), str::parse).ok()?, 0, 0).ok()?;
         let zone = part("zone").and_then(|name| TimeZone::get(name).ok()).unwrap_or_else(|| now.time_zone().clone());
         let today = now.with_time_zone(zone).with().time(time).build().ok()?;
-        // A notice gives no seconds, so the present minute is still today's.
-        let passed = now.duration_since(&today) >= SignedDuration::from_mins(1);
-        Some(if passed { today.tomorrow().ok()? } else { today }.timestamp())
+        if let (Some(day), Some(year)) = (part("day"), part("year")) {
+            let date = jiff::civil::Date::strptime("%b %d %Y", format!("{day} {year}")).ok()?;
+            return Some(today.with().date(date).build().ok()?.timestamp());
+        }
+        // A notice gives no seconds, so the present minute means its end.
+        let minute_end = today.timestamp().checked_add(SignedDuration::from_mins(1)).ok()?;
+        Some(match now.timestamp() {
+            now if now < today.timestamp() => today.timestamp(),
+            now if now < minute_end => minute_end,
+            _ => today.tomorrow().ok()?.timestamp(),
+        })
     })?;
     at.as_millisecond().try_into().ok()
 }
@@ -53,6 +62,7 @@ mod tests {
         assert_eq!(minutes("Try again in 2h 30m."), Some(150));
         assert_eq!(minutes("retry after 120 seconds"), Some(2));
         assert_eq!(minutes("You’ve hit your usage limit. Try again at 11:02 AM."), Some(62));
+        assert_eq!(minutes("try again at Jan 4th, 2027 10:30 AM"), Some(48 * 60 + 30));
         assert_eq!(minutes("limit reached, resets 9am"), Some(23 * 60));
         assert_eq!(minutes("resets 8pm (Asia/Seoul)"), Some(60));
         assert_eq!(minutes("usage limit at 100 percent in 3 models, at 99:99"), None);

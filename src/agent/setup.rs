@@ -49,7 +49,7 @@ pub struct Setup<'a> {
     pub writable: Vec<PathBuf>,
     /// Variables that the sandbox must leave alone. A name may end in `*`.
     pub kept: Vec<String>,
-    /// Variables to set only inside the sandbox, which finds the user's secrets by their true values.
+    /// Variables for the agent alone: neither an errand nor the sandbox, as it looks for the user's secrets, sees them.
     pub inside: Env,
     executable: PathBuf,
     options: Vec<OsString>,

@@ -72,6 +72,9 @@ pub struct Watch<'a> {
 #[derive(Default)]
 pub struct Seen {
     begun: bool,
+    /// The CLI is at its prompt, before its first turn.
+    ready: bool,
+    pasted: bool,
     need: Option<Need>,
     /// Since when the CLI has said that it is not working, and why.
     resting: Option<(Instant, String)>,
@@ -147,7 +150,10 @@ impl Watch<'_> {
             Event::Pane(PaneEvent::Exited { code, screen }) => return Some(self.exited(code, &screen)),
             Event::Pane(PaneEvent::Status(status)) => self.status(&status.state, status.message),
             Event::Pane(PaneEvent::Typed) => self.typed(),
-            Event::Pane(PaneEvent::Settled) => self.settled(),
+            Event::Pane(PaneEvent::Settled) => {
+                self.open();
+                self.look_for_question();
+            }
             Event::Hook(payload, reply) => return self.hook(&payload, reply),
             Event::ToolsListed => self.seen.tools_listed = Some(Instant::now()),
             event => self.take_late(event),
@@ -224,6 +230,7 @@ impl Watch<'_> {
             self.need(Need::Signalled, "has not begun; its pane may be showing a dialog".into());
         } else if is_due(last_output, silence) {
             self.need(Need::Quiet(last_output), format!("has been silent for {}", humantime::format_duration(silence)));
+            return Ok(Duration::ZERO);
         } else if let Some(adapter) = self.adapter {
             self.read_log();
             self.ledger.failure.take().or_else(|| adapter.dialog(&self.host.text(self.pane)?)).map_or(Ok(()), Err)?;
@@ -249,13 +256,9 @@ impl Watch<'_> {
             "idle" | "done" if self.seen.begun && self.adapter.is_some() => {
                 self.seen.resting.get_or_insert((Instant::now(), "is waiting at its prompt".into()));
             }
-            // Pasting would merge with a draft, so a user who has typed sends the first message too.
-            "idle" if self.seen.last_key.is_none() => {
-                if let Some(opening) = self.opening.take() {
-                    self.host.paste(self.pane, &opening);
-                    self.host.write(self.pane, b"\r");
-                }
-            }
+            "idle" => self.seen.ready = true,
+            // The CLI has let go of its terminal, and has dropped any input.
+            "clear" => (self.seen.ready, self.seen.pasted) = (false, false),
             _ => {}
         }
     }
@@ -307,8 +310,18 @@ impl Watch<'_> {
         (*requests > FAILED_REQUESTS).then_some(Ending::Unavailable { cause: Unavailable::Outage, detail, until: None })
     }
 
+    /// Pasting would merge with a draft, so a user who has typed sends the first message too.
+    fn open(&mut self) {
+        let Seen { ready, pasted, begun, last_key, .. } = self.seen;
+        if let Some(opening) = self.opening.as_ref().filter(|_| ready && !pasted && !begun && last_key.is_none()) {
+            self.host.paste(self.pane, opening);
+            self.host.write(self.pane, b"\r");
+            self.seen.pasted = true;
+        }
+    }
+
     /// A program with no adapter cannot say that it asks something, so its last line is read.
-    fn settled(&mut self) {
+    fn look_for_question(&mut self) {
         let last_output = self.host.last_output(self.pane);
         let pattern = match &self.profile.settings.question {
             Some(own) => Some(&own.0),
@@ -358,7 +371,7 @@ impl Watch<'_> {
 
     fn need(&mut self, need: Need, why: String) {
         if self.seen.need.replace(need).is_none() {
-            self.desk.report(Report::NeedsPerson(Some(why)));
+            self.desk.report(Report::NeedsPerson(Some(format!("{} {why}", self.assignment.order.role))));
         }
     }
 

@@ -31,7 +31,7 @@ pub fn describe(task: &Task, event: &Event) -> Option<String> {
             };
             format!("launch {}: {}{duty} on {}, try {}", order.number, order.role, order.agent, order.attempt)
         }
-        Event::NeedsPerson { launch, why } => format!("{} needs you: {}", role(launch), why.as_ref()?),
+        Event::NeedsPerson { why, .. } => format!("needs you: {}", why.as_ref()?),
         Event::HandedOff { launch, handoff, checks } => {
             let remarks = checks.iter().flat_map(|check| check.warnings.iter().chain(&check.skipped));
             let remarks: String = remarks.map(|remark| format!("\nbrief check: {remark}")).collect();

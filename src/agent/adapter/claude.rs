@@ -110,6 +110,8 @@ impl Adapter for Claude {
         {
             setup.set_unless_given(name, "1");
         }
+        // It signals nothing while it retries, even a refused key. Six tries take half a minute, and its own ten take three.
+        setup.set_unless_given("CLAUDE_CODE_MAX_RETRIES", "6");
         answer_dialogs(setup, &own_state)?;
 
         let mut settings = pick(&own_settings, &CARRIED_SETTINGS);
@@ -189,10 +191,6 @@ impl Adapter for Claude {
             "cost-state" if record["hasUnknownModelCost"] != true => {
                 vec![Entry::Cost { id: text(&record["sessionId"]), usd: record["totalCostUSD"].as_f64()? }]
             }
-            // A refused key is tried ten times over three minutes. Three are enough to tell.
-            "system" if record["error"]["status"] == 401 && count(&record["retryAttempt"]) >= 3 => {
-                vec![Entry::Failed(unavailable(Unavailable::Login, "the service answers 401 to its key", None))]
-            }
             kind if kind == "cost-state" || BOOKKEEPING.contains(&kind) => Vec::new(),
             _ => return None,
         };
@@ -255,8 +253,7 @@ fn share_login(setup: &mut Setup, own_settings: &Value, own_state: &Value) {
         // refreshes a token that is due, and asks no model.
         let mut program = setup.errand(&["mcp", "list"]);
         program.env.insert("CLAUDE_CONFIG_DIR".into(), setup.config.clone().into());
-        let expiry = Box::new(move || expiry(&credentials));
-        setup.renewal = Some(Renewal { program, expiry, log: setup.folder.join("renewal.log") });
+        setup.renewal = Some(Renewal::new(program, move || expiry(&credentials)));
     }
 }
 

@@ -1,14 +1,17 @@
 //! Codex.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use regex::Regex;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::*;
 use crate::agent::log::Speaker;
+use crate::agent::renewal::Renewal;
 use crate::engine::Tokens;
 
 pub struct Codex;
@@ -135,8 +138,15 @@ fn profile_key(profile: &Profile) -> Option<&'static str> {
 }
 
 fn share_login(setup: &mut Setup, config: &mut Value) -> Result<()> {
-    // A refresh writes the file in place, so it goes through the link.
-    let stored = setup.link_writable("auth.json")?;
+    // A refresh follows the link, and renames a new file into place under a lock in the user's folder.
+    let stored = setup.link("auth.json")?;
+    if stored && setup.sandboxed {
+        // That folder is read-only here. A refresh that could not be saved would void the login, so the
+        // role gets an address that leads nowhere. This command refreshes a token that is due, and asks no model.
+        setup.inside.insert("CODEX_REFRESH_TOKEN_URL_OVERRIDE".into(), "refreshed-outside-the-sandbox".into());
+        let login = setup.own_folder.join("auth.json");
+        setup.renewal = Some(Renewal::new(setup.errand(&["mcp", "list"]), move || expiry(&login)));
+    }
     let inherited = KEYS.into_iter().find(|key| !stored && setup.user().var(key).is_some());
     // The interactive CLI reads a key from the environment only for a provider that names it.
     if let Some(key) = profile_key(setup.profile).or(inherited).filter(|_| !has_provider(config, setup.profile)) {
@@ -162,6 +172,13 @@ fn share_login(setup: &mut Setup, config: &mut Value) -> Result<()> {
         setup.keep(&Vec::from_iter(headers.values().filter_map(Value::as_str)));
     }
     Ok(())
+}
+
+/// The `exp` claim of the access token.
+fn expiry(login: &Path) -> Option<Time> {
+    let token = text(&read_json(login).ok()?["tokens"]["access_token"]);
+    let claims = URL_SAFE_NO_PAD.decode(token.split('.').nth(1)?).ok()?;
+    from_seconds(&serde_json::from_slice::<Value>(&claims).ok()?["exp"])
 }
 
 fn role_config(setup: &Setup) -> Value {

@@ -38,7 +38,7 @@ fn does_a_step_with_no_keystroke(cli: &str) {
             write("a.txt", "안녕\n"),
             shell("cat a.txt > b.txt"),
             say("Done, I think."),
-            handoff(json!({"verdict": "pass"})),
+            handoff(json!({"verdict": "changes", "summary": "No."})),
             pass(),
         ];
         model.role("developer", [turns.to_vec()]);
@@ -54,7 +54,7 @@ fn does_a_step_with_no_keystroke(cli: &str) {
         assert_eq!(requests[0].opening.matches(prompt.trim()).count(), 1, "the prompt arrives whole, once");
         assert!(requests[0].opening.contains("The project's own rule."));
         assert!(requests[3].body.contains("not over until you call the handoff tool"));
-        assert!(requests[4].body.contains("missing field `summary`"));
+        assert!(requests[4].body.contains("needs at least one entry in `findings`"));
         assert_no_subagent(&requests);
 
         let usage = launches(world, "t").remove(0).usage.unwrap();

@@ -15,7 +15,7 @@ use super::model::*;
 use super::rig::{Account, Rig, for_each, isolated};
 
 for_each!(a_claude_subscription_outlives_a_refresh: bubblewrap, none);
-for_each!(a_codex_login_outlives_a_refresh: bubblewrap, landlock);
+for_each!(a_codex_login_outlives_a_refresh: bubblewrap, none);
 
 const LOGIN: &str = ".claude/.credentials.json";
 
@@ -37,7 +37,7 @@ impl Tokens {
         let request = http::read(stream)?;
         let (issued, refused) = &mut *self.0.lock().unwrap();
         if !request.path.ends_with("/token") {
-            let account = json!({"id": "account", "workspace_backend_origin": "NO_CONSTRAINT", "account_routing_override": "NO_CONSTRAINT"});
+            let account = json!({"id": "account", "workspace_backend_origin": "https://127.0.0.1", "account_routing_override": "NO_CONSTRAINT"});
             let found = request.path.ends_with("/accounts/check");
             return http::send_json(stream, if found { 200 } else { 404 }, &[], &json!({"accounts": [account]}));
         }
@@ -156,6 +156,26 @@ fn a_codex_login_outlives_a_refresh(tier: &str) {
             ((1, 0), &json!("refresh-1"))
         );
         assert_no_copy(rig);
+    });
+}
+
+#[test]
+fn a_token_that_falls_due_during_a_launch_is_renewed_for_it() {
+    isolated("bubblewrap", Account::Root, |rig| {
+        let tokens = Tokens::default();
+        tokens.serve_as_proxy(rig);
+        subscribe_to_claude(rig, "first", tenon::journal::now() + 3_600_000);
+        rig.cast("developer", "claude");
+        super::one_step(&rig.world, "");
+        let wait =
+            shell("echo > \"$OUT/began\"; until grep -q access-1 ~/.claude/.credentials.json; do sleep 0.2; done");
+        rig.model.role("developer", [vec![wait, write("a.txt", "a\n"), pass()]]);
+        rig.world.start("t");
+        rig.world.evidence("began");
+        subscribe_to_claude(rig, "first", tenon::journal::now() + 200_000);
+        rig.world.wait_for("t", "sign-off");
+        let keys = Vec::from_iter(rig.model.requests().into_iter().map(|request| request.key));
+        assert_eq!((&*keys[0], &*keys[2], tokens.counts()), ("first", "access-1", (1, 0)));
     });
 }
 

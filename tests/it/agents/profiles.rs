@@ -7,11 +7,10 @@ use super::*;
 use crate::support::put;
 
 /// A program of this name, which only prints a version.
-fn install(world: &mut World, name: &str, version: &str) {
-    let file = world.root.join("bin").join(name);
+fn install(world: &World, name: &str, version: &str) {
+    let file = world.root.join("plain").join(name);
     put(&file, format!("#!/bin/sh\necho '{version}'\n"));
     fs::set_permissions(&file, fs::Permissions::from_mode(0o755)).unwrap();
-    world.env.insert("PATH".into(), format!("{}/bin:/usr/bin:/bin", world.root.display()));
 }
 
 /// With no agent on its `PATH`, whatever this machine has.
@@ -45,7 +44,7 @@ fn a_missing_cli_gets_one_message_and_leaves_nothing() {
 
 #[test]
 fn a_cli_with_no_login_gets_one_message_and_leaves_nothing() {
-    let mut world = without_agents();
+    let world = without_agents();
     let remedies = [
         ("claude", "claude auth login"),
         ("codex", "codex login"),
@@ -54,7 +53,7 @@ fn a_cli_with_no_login_gets_one_message_and_leaves_nothing() {
         ("opencode", "opencode auth login"),
     ];
     for (cli, remedy) in remedies {
-        install(&mut world, cli, "1.0.0");
+        install(&world, cli, "1.0.0");
         world.write_user("roles/developer.md", format!("---\nagent: [{cli}]\n{WRITER}\n---\nWork.\n"));
         assert_refused_cleanly(&world, &[remedy]);
     }
@@ -102,9 +101,9 @@ fn a_profile_adds_to_the_one_it_extends_and_its_secrets_reach_the_sandbox() {
 
 #[test]
 fn doctor_gives_each_clis_version_and_login_and_says_when_it_is_newer_than_tested() {
-    let mut world = without_agents();
-    install(&mut world, "claude", "2.10.0 (Claude Code)");
-    install(&mut world, "codex", "codex-cli 0.99.0");
+    let world = without_agents();
+    install(&world, "claude", "2.10.0 (Claude Code)");
+    install(&world, "codex", "codex-cli 0.99.0");
     put(&world.home.join(".claude/.credentials.json"), r#"{"claudeAiOauth": {}}"#);
     put(&world.home.join(".local/state/tenon/quota/claude.json"), r#"{"used_percent": 42.0, "resets_at": null}"#);
     let said = world.run(&["doctor"]).stdout;

@@ -55,6 +55,7 @@ impl Rig {
 
         // Each CLI is pointed at the model in another of the ways that users have.
         rig.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
+        rig.set("CLAUDE_CODE_MAX_RETRIES", "1");
         rig.profile("claude", json!({"env": {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_AUTH_TOKEN": "dummy"}}));
         rig.set("SCRIPTED_KEY", "dummy");
         let provider = json!({"name": "Scripted", "base_url": url, "env_key": "SCRIPTED_KEY", "stream_max_retries": 1});
