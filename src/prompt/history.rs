@@ -17,7 +17,10 @@ impl Page<'_> {
         let task = self.task;
         let commits = cut::few(task.commits.iter().map(|it| short(&it.commit)), 10);
         let parts = [("Issues", issues(task)), ("Flags", flags(task)), ("Gates", gates(task)), ("Notes", notes(task))];
-        self.section("History", if commits.is_empty() { commits } else { format!("The task's commits: {commits}.") });
+        self.section("History", format_args!("The task ran the flow `{}`.", task.plan().flow.name));
+        if !commits.is_empty() {
+            self.say(format_args!("Its commits: {commits}."));
+        }
         if parts.iter().all(|(_, text)| text.is_empty()) {
             self.say("No issue was raised, no role was flagged and no gate failed.");
         }

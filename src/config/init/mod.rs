@@ -55,7 +55,8 @@ pub fn propose(places: &Places) -> Result<Proposal> {
     }
     let unignored = stacks.iter().flat_map(|stack| &stack.leaves).filter(|path| !is_ignored(root, path));
     let warnings = unignored.map(|path| {
-        format!("git does not ignore {path}, so a role that runs the tests would add it to its change; put it in .gitignore and commit")
+        let remedy = if path.ends_with('/') { "put it in .gitignore and commit" } else { "run them, and commit it" };
+        format!("git does not ignore {path}, so a role that runs the tests would add it to its change; {remedy}")
     });
     Ok(Proposal {
         languages: stacks.iter().map(|stack| stack.language).collect(),
@@ -128,7 +129,7 @@ fn create(path: &Path, text: &str) -> Result<()> {
 
 fn is_ignored(root: &Path, path: &str) -> bool {
     // A rule such as `*.pyc` ignores what a folder holds, though not the folder.
-    let inside = format!("{path}x.pyc").replace('*', "x");
+    let inside = if path.ends_with('/') { format!("{path}x.pyc").replace('*', "x") } else { path.to_owned() };
     let mut git = Command::new("git");
     git.args(["-c", "core.fsmonitor=false", "check-ignore", "-q", "--no-index", &inside]);
     git.current_dir(root).stderr(Stdio::null()).status().is_ok_and(|status| status.success())

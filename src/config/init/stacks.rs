@@ -17,7 +17,7 @@ pub(super) struct Stack {
     /// QA's `writes`.
     pub test_paths: &'static [&'static str],
     pub advice_for_qa: Option<&'static str>,
-    /// Folders that `setup` and the tests leave behind.
+    /// What `setup` and the tests leave behind.
     pub leaves: Vec<&'static str>,
 }
 
@@ -68,7 +68,7 @@ fn rust(project: &Project) -> Result<Option<Stack>> {
             "Write integration tests under `tests/`, against the public interface or the built program. Write no\n\
              `#[cfg(test)]` module: it would freeze the source file that the developer has to change.",
         ),
-        leaves: vec!["target/"],
+        leaves: ["target/"].into_iter().chain((!project.has("Cargo.lock")).then_some("Cargo.lock")).collect(),
     }))
 }
 

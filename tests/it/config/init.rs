@@ -59,7 +59,8 @@ fn qa_in_a_rust_project_cannot_freeze_the_source_files() {
 #[test]
 fn init_warns_of_build_output_that_git_does_not_ignore() {
     let world = project_of(&[("Cargo.toml", "[package]")]);
-    assert_has(&world.run(&["init", "--dry-run"]).stderr, &["git does not ignore target/"]);
+    assert_has(&world.run(&["init", "--dry-run"]).stderr, &["does not ignore target/", "does not ignore Cargo.lock"]);
+    world.write("Cargo.lock", "");
     world.write(".gitignore", "/target\n");
     assert_lacks(&world.run(&["init", "--dry-run"]).stderr, &["warning"]);
     assert!(!world.repo.join(".tenon").exists());
