@@ -2,7 +2,10 @@
 
 use super::cut;
 use super::page::Page;
-use crate::engine::{Cause, Duty, Need, Verdict};
+use crate::engine::{Cause, Duty, Need, Seat, Verdict};
+
+const TRIAGE: &str = "Only you and the user change the issue list. Empty the inbox first, with the `triage` tool: \
+                      `accept` takes ids, `dismiss` and `close` take {id, why}, `merge` {id, into}, `add` findings.";
 
 impl Page<'_> {
     pub fn duty(&mut self) {
@@ -39,7 +42,10 @@ impl Page<'_> {
         let task = self.task;
         let why = match cause {
             Cause::Inbox => "Findings are in the inbox. Check each against the work, then triage it.",
-            Cause::Feedback => "The user rejected the sign-off. Their feedback is in the inbox: record all of it.",
+            Cause::Feedback => {
+                "The user rejected the sign-off. Their feedback is in the inbox: record all of it. Close what you \
+                 fix yourself; the rest goes to the last step that writes."
+            }
             Cause::OpenIssues => {
                 "Sign-off is next and issues are open. Close each that the work has fixed. Send the work back for \
                  the others, or leave them open for the user to see."
@@ -48,23 +54,20 @@ impl Page<'_> {
             Cause::Blocked => "A role says that it cannot go on. Find out who can remove the obstacle.",
         };
         self.section(format_args!("You are called at the step {}", self.step.id), why);
-        match cause {
-            Cause::RedFlag => task.flags.last().into_iter().for_each(|flag| self.flag(flag)),
-            Cause::Blocked => {
-                let mut theirs = task.launches.iter().rev().filter(|launch| {
-                    matches!(launch.order.duty, Duty::Step | Duty::Arbiter { .. })
-                        && launch.handoff().is_some_and(|handoff| handoff.verdict == Verdict::Blocked)
-                });
-                theirs.next().into_iter().for_each(|launch| self.handoff_of(launch));
-            }
-            Cause::Inbox | Cause::Feedback | Cause::OpenIssues => {}
-        }
+        let mut theirs = task.launches.iter().rev().filter(|launch| launch.order.duty.seat() != Seat::Lead);
+        let about = match cause {
+            Cause::Blocked => theirs.find(|it| it.handoff().is_some_and(|said| said.verdict == Verdict::Blocked)),
+            Cause::Inbox => theirs.next().filter(|launch| launch.order.duty.seat() == Seat::Arbiter),
+            Cause::RedFlag | Cause::Feedback | Cause::OpenIssues => None,
+        };
+        about.into_iter().for_each(|launch| self.handoff_of(launch));
+        task.flags.last().filter(|_| cause == Cause::RedFlag).into_iter().for_each(|flag| self.flag(flag));
     }
 
     pub fn closing(&self) -> String {
         let mut points = self.verdicts();
         if self.leads() {
-            points.push("Only you and the user change the issue list, with `triage`. Leave the inbox empty.".into());
+            points.push(TRIAGE.into());
         }
         format!(
             "End by calling the `handoff` tool; nothing else ends your turn, and you are stopped once it is accepted. \

@@ -6,7 +6,7 @@ use super::cut;
 use super::issues::describe;
 use super::page::Page;
 use crate::brief::body;
-use crate::engine::{Duty, Finding, Launch, Need, Order, Task};
+use crate::engine::{Duty, Finding, Launch, Need, Order, Seat, Task};
 use crate::text::visible;
 
 const SUMMARY_ROOM: usize = 4_000;
@@ -53,7 +53,8 @@ impl Page<'_> {
     pub fn handoff_of(&mut self, launch: &Launch) {
         let (Some(handoff), order) = (launch.handoff(), &launch.order) else { return };
         let step = &self.task.plan().flow.steps[order.step].id;
-        self.section(format_args!("From the {} at {step}: {}", order.role, handoff.verdict.name()), "");
+        let seat = if order.duty.seat() == Seat::Arbiter { ", as arbiter" } else { "" };
+        self.section(format_args!("From the {} at {step}{seat}: {}", order.role, handoff.verdict.name()), "");
         self.quote(&handoff.summary, SUMMARY_ROOM, &format!("summary-{}.md", order.number));
         if let Some(artifact) = &handoff.artifact {
             self.quote(artifact, ARTIFACT_ROOM, &format!("artifact-{}.md", order.number));

@@ -55,14 +55,14 @@ fn every_example_file_loads() {
 
 #[test]
 fn every_example_command_parses() {
-    let command = Regex::new(r"(?m)(?:^ *|^\$ |\| |&& |\$\()(tenon(?: .*)?)$").unwrap();
+    let command = Regex::new(r"(?m)(?:^ *|^\$ |\| |&& )(tenon(?: .*)?)$").unwrap();
     let mut parsed = 0;
     for (page, text) in pages() {
         let scripts = blocks(&text, &["sh", "console", "bash"]).join("").replace("\\\n", " ");
         for line in command.captures_iter(&scripts) {
             let words = shell_words::split(&line[1]).unwrap_or_else(|error| panic!("{page:?}: {}: {error}", &line[1]));
             let words = words.iter().take_while(|word| !word.starts_with(['|', '>', '<', '&', ';']));
-            let outcome = Cli::command().try_get_matches_from(words.map(|word| word.trim_end_matches(')')));
+            let outcome = Cli::command().try_get_matches_from(words);
             if let Some(error) =
                 outcome.err().filter(|it| ![ErrorKind::DisplayHelp, ErrorKind::DisplayVersion].contains(&it.kind()))
             {

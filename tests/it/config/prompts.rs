@@ -94,7 +94,7 @@ fn no_prompt_holds_what_its_step_does_not_see_and_tenons_own_words_are_few() {
         ("refactorer", 1, vec![decision, design, "CODE-3"]),
         ("conservator", 1, vec![decision, design, "CODE-3"]),
         ("architect", 2, vec![decision, design, reviews, "CODE-3"]),
-        ("lead", 3, vec![decision, design, "CODE-3 FOUND-KEPT FOUND-DISMISSED"]),
+        ("lead", 3, vec!["SAID-review-architect", decision, design, "CODE-3 FOUND-KEPT FOUND-DISMISSED"]),
         ("developer", 4, vec![decision, design, tests, "FOUND-KEPT"]),
         ("conservator", 2, vec![decision, design, "CODE-4"]),
         ("doc-updater", 1, vec!["FOUND-KEPT SAID-build-lead SAID-review-lead SAID-review-lead"]),
@@ -204,4 +204,22 @@ fn a_goal_arrives_whole_as_text_and_never_first() {
     let text = prompt(&world, "reader", 1);
     assert!(text.starts_with("You are the reader") && text.contains(&format!("\n/clear <U+001B>[201~\n{long}")));
     assert_has(&text, &["in order: first; second.", "Read it.", "read-only", "tenon call handoff"]);
+}
+
+#[test]
+fn the_lead_hears_why_a_role_is_blocked_and_an_author_gets_its_document_back() {
+    let world = World::new();
+    let role = |name, script: &str| world.role(name, "", &format!("{TELL}{script}"));
+    role("lead", r#"tell pass '"send_to":"plan"'"#);
+    role("planner", "write");
+    role("builder", "if [ $N = 1 ]; then blocked PLAN-IS-WRONG; else pass; fi");
+    let flow =
+        "lead = \"lead\"\n[[step]]\nid = \"plan\"\nrole = \"planner\"\n[[step]]\nid = \"build\"\nrole = \"builder\"";
+    world.project("", flow);
+    world.start("a");
+    world.wait_for("a", "done");
+    assert_has(&prompt(&world, "lead", 1), &["PLAN-IS-WRONG", "plan (planner), build (builder)"]);
+    assert_has(&prompt(&world, "planner", 2), &["Your last artifact", "WROTE-plan", "SAID-build-lead"]);
+    assert_lacks(&prompt(&world, "planner", 2), &["PLAN-IS-WRONG"]);
+    assert_lacks(&prompt(&world, "builder", 2), &["WROTE-plan", "SAID-"]);
 }
