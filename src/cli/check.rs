@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::io::{Write, stderr, stdout};
 
 use anyhow::Result;
@@ -7,6 +8,7 @@ use crate::agent::profile::Profile;
 use crate::config::{Checked, Config, Kind, own_names};
 use crate::places::Places;
 use crate::text::visible;
+use crate::ui::{self, Layout, Theme};
 
 /// Validate all config, and draw the flows
 ///
@@ -27,6 +29,10 @@ pub fn run(args: Args) -> Result<()> {
     if let Some(config) = checked.note(Config::load(&places)) {
         checked = config.check(&places, args.flow.as_deref());
         own_names(&places, Kind::Agent).for_each(|name| _ = checked.note(Profile::load(&places, &name)));
+        own_names(&places, Kind::Theme)
+            .for_each(|name| _ = checked.note(Theme::load(&places, &name, &BTreeMap::new())));
+        own_names(&places, Kind::Layout).for_each(|name| _ = checked.note(Layout::load(&places, &name)));
+        checked.note(ui::check(&places, &config.ui));
     }
     let (mut out, mut messages) = (stdout().lock(), stderr().lock());
     if args.json {

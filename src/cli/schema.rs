@@ -5,6 +5,7 @@ use schemars::schema_for;
 
 use crate::agent::profile::ProfileFile;
 use crate::config::schema;
+use crate::ui::{Layout, ThemeFile};
 
 /// Print the JSON Schema of a kind of file, for your editor
 #[derive(clap::Args)]
@@ -21,6 +22,8 @@ enum File {
     Flow,
     Role,
     Agent,
+    Theme,
+    Layout,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -29,6 +32,8 @@ pub fn run(args: Args) -> Result<()> {
         File::Flow => schema::flow(),
         File::Role => schema::role(),
         File::Agent => schema_for!(ProfileFile),
+        File::Theme => schema_for!(ThemeFile),
+        File::Layout => schema_for!(Layout),
     };
     Ok(writeln!(stdout(), "{:#}", schema.as_value())?)
 }

@@ -76,7 +76,6 @@ impl Source {
         let marked = Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet)]);
         let mut message = headline(&message.to_string(), 600);
         match line.chars().find(|&c| is_invisible(c) || "“”‘’".contains(c)) {
-            Some('\r') => message += "; the line ends in a bare CR: save the file with LF or CRLF",
             Some(c) if is_invisible(c) => message += &format!("; the line holds an invisible U+{:04X}", u32::from(c)),
             Some(_) => message += "; the line holds curly quotes",
             None => {}
@@ -98,7 +97,7 @@ pub fn read_text(path: &Path) -> Result<String> {
         .with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// Reads up to 2 MiB of UTF-8, and drops a byte-order mark and the CR of each CRLF.
+/// Reads up to 2 MiB of UTF-8, without its byte-order mark and with LF for every line break.
 pub fn decode_text(from: impl Read) -> Result<String> {
     let mut bytes = Vec::new();
     from.take(SIZE_LIMIT as u64 + 1).read_to_end(&mut bytes)?;
@@ -108,7 +107,7 @@ pub fn decode_text(from: impl Read) -> Result<String> {
     if let Some(bad) = text.find('\0').or((text.len() < bytes.len()).then_some(text.len())) {
         bail!("line {} is not UTF-8 text; save it with the encoding UTF-8", text[..bad].matches('\n').count() + 1);
     }
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// Text copied from a web page brings these along, the no-break space above all.

@@ -10,6 +10,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::source::is_invisible;
 use crate::engine::Patterns;
+use crate::engine::limits::PATTERNS;
 use crate::text::headline;
 
 /// Names end up in file names and git refs.
@@ -41,6 +42,9 @@ impl List {
 
     /// Checks the list as path patterns. An error comes with the index of the pattern at fault.
     pub fn check_patterns(&self) -> Result<(), (usize, String)> {
+        if self.0.len() > PATTERNS {
+            return Err((PATTERNS, format!("a list's limit is {PATTERNS} patterns; name folders")));
+        }
         if let Some(slip) = self.0.iter().enumerate().find_map(|(at, pattern)| Some((at, slip_in(pattern)?))) {
             return Err(slip);
         }

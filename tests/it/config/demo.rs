@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::assert_has;
-use crate::support::World;
+use crate::support::{World, until};
 
 /// A user with no repository, whose own set-up would break anything that read it. Gives their `TMPDIR`.
 fn stranger() -> (World, PathBuf) {
@@ -35,5 +35,33 @@ fn with_no_terminal_the_demo_plays_to_the_sign_off_and_commits_nothing() {
     let story =
         ["scripted stand-ins", "red flag", "tests/discount_test.sh", "+DISCOUNT_FROM=10000", "Nothing was committed"];
     assert_has(&told, &story);
+    assert_left_nothing(&world, &scratch);
+}
+
+#[test]
+fn on_a_terminal_the_demo_leaves_both_sign_offs_to_the_user() {
+    let (world, scratch) = stranger();
+    let mut terminal = world.terminal(&["demo", "--fast"], 120, 40);
+    terminal.open_sign_off();
+    terminal.wait_for("DISCOUNT_FROM");
+    terminal.approve();
+    terminal.wait_for("Scripted stand-in for the doc-updater");
+    terminal.open_sign_off();
+    terminal.wait_for("AGENTS.md");
+    terminal.approve();
+    terminal.wait_for("committed, not landed");
+    terminal.send("q");
+    assert_eq!(terminal.exit_code(), 0);
+    assert_has(&terminal.text(), &["The demo is over"]);
+    assert_left_nothing(&world, &scratch);
+}
+
+#[test]
+fn closing_the_terminal_ends_the_demo_and_removes_its_files() {
+    let (world, scratch) = stranger();
+    let mut terminal = world.terminal(&["demo"], 80, 24);
+    terminal.wait_for("Scripted stand-in");
+    terminal.close();
+    until("the demo's files to go", || fs::read_dir(&scratch).unwrap().next().is_none().then_some(()));
     assert_left_nothing(&world, &scratch);
 }

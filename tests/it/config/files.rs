@@ -148,7 +148,12 @@ fn a_project_cannot_set_what_only_the_user_may() {
 
 #[test]
 fn check_reads_the_users_other_files_too() {
-    for (path, text, expected) in [("agents/mine.toml", "comand = [\"x\"]", "did you mean `command`?")] {
+    for (path, text, expected) in [
+        ("agents/mine.toml", "comand = [\"x\"]", "did you mean `command`?"),
+        ("themes/mine.toml", "inherit = \"dark\"", "did you mean `inherits`?"),
+        ("layouts/mine.toml", "[[column]]\npanels = [\"pain\"]", "did you mean `pane`?"),
+        ("config.toml", "[ui]\nthem = \"dark\"", "did you mean `theme`?"),
+    ] {
         let world = project();
         world.write_user(path, text);
         assert_has(&world.refused(&["check"]), &[path, expected]);

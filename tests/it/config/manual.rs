@@ -119,7 +119,7 @@ fn keys(schema: &Value) -> BTreeSet<&str> {
 fn the_manual_names_every_key_of_the_schemas() {
     let world = World::bare();
     let manual: String = pages().into_iter().map(|(_, text)| text).collect();
-    for kind in ["config", "flow", "role", "agent"] {
+    for kind in ["config", "flow", "role", "agent", "theme", "layout"] {
         let schema = world.json(&["schema", kind]);
         assert_eq!(schema["additionalProperties"], false, "{kind}");
         let is_named = |key: &&str| Regex::new(&format!(r"(?m)[`\[.]{key}[`\]. ]|^{key} =")).unwrap().is_match(&manual);

@@ -87,7 +87,7 @@ fn each_mistake_in_a_role_is_marked_and_explained() {
         ("---\nwrites: [\"**\",\u{a0}\"!tests/\"]\n---", "an invisible U+00A0"),
         ("---\nwrites: [\"**\", '!src\\gen']\n---", "write `/` between folders"),
         ("---\nwrites: [\"**\", \"! tests/\"]\n---", "a space beside `!`"),
-        ("---\rwrites: [a]\r---\r", "a bare CR"),
+        (&format!("---\nwrites: [{}]\n---", "a, ".repeat(1_001)), "limit is 1000 patterns"),
         ("---\nwrites: [../x]\n---", "must stay inside the repository"),
         ("---\nwrites: [a]\nwrites: [b]\n---", ":3:1: duplicate"),
         ("---\nwrites: true\n---", "a string or a list of strings"),
