@@ -23,8 +23,8 @@ const LEDGER: &str = ".git/tenon-ledger.json";
 pub struct Store {
     pub root: PathBuf,
     pub ledger: Ledger,
+    /// It holds the lock, and so does any git that outlives this process.
     pub(super) git: Git,
-    _lock: File,
 }
 
 /// What a store knows beyond its entries. It is kept inside `.git`, and is never shared.
@@ -76,7 +76,7 @@ impl Store {
         create_private(&root).with_context(cannot)?;
         let lock = File::open(&root).with_context(cannot)?;
         lock.lock().with_context(cannot)?;
-        let mut store = Self { root: root.clone(), ledger: Ledger::default(), git: plain_git(&root)?, _lock: lock };
+        let mut store = Self { root: root.clone(), ledger: Ledger::default(), git: plain_git(&root)?.holding(lock) };
         let ledger = root.join(LEDGER);
         if ledger.exists() {
             let damaged = || format!("cannot read {}; remove it to ingest everything afresh", ledger.display());

@@ -85,8 +85,9 @@ impl Redactor {
             found.extend(groups.iter().skip(1).flatten().map(|group| group.range()));
         }
         for groups in RULES.assignment.captures_iter(bytes) {
-            let literal = groups.name("bare").filter(|value| !is_code(value.as_bytes()));
-            found.extend(groups.name("double").or(groups.name("single")).or(literal).map(|value| value.range()));
+            if !groups.name("bare").is_some_and(|value| is_code(value.as_bytes())) {
+                found.extend(groups.iter().skip(1).flatten().map(|value| value.range()));
+            }
         }
         for groups in self.own.iter().flat_map(|Expression(regex)| regex.captures_iter(text)) {
             found.extend(groups.name("secret").or(groups.get(0)).map(|secret| secret.range()));
@@ -121,7 +122,9 @@ impl Rules {
         }
         let data: Data = toml::from_str(include_str!("../../assets/secrets.toml"))?;
         let sign = r#"\\?["']?\]?[ \t]*(?::[ \t]*&?\w+[ \t]*=|:=|=>|[=:])[ \t]*"#;
-        let value = r#"(?:\\?"(?<double>(?:[^"\\\r\n]|\\[^\r\n])+)"|\\?'(?<single>[^'\r\n]+)'|(?<bare>[^\s=:]\S{3,}))"#;
+        // In double quotes, in double quotes that are themselves escaped, in single quotes, or bare.
+        let quoted = r#""((?:[^"\\\r\n]|\\[^\r\n])+)"|\\+"((?:[^"\\\r\n]|\\+[^"\\\r\n])+)|\\?'([^'\r\n]+)'"#;
+        let value = format!(r"(?:{quoted}|(?<bare>[^\s=:]\S{{3,}}))");
         Ok(Self {
             shapes: ascii(&data.shapes.join("|"))?,
             contexts: data.contexts.iter().map(|context| ascii(context)).collect::<Result<_, _>>()?,
@@ -163,6 +166,7 @@ mod tests {
     fn only_the_secret_goes() {
         assert_eq!(clean("db://ann:p@ss@host/x"), "db://ann:[redacted]@host/x");
         assert_eq!(clean(r#"{"apiKey": "two \" words", "n": 1}"#), r#"{"apiKey": "[redacted]", "n": 1}"#);
+        assert_eq!(clean(r#""{\"token\": \"a b\", \"n\": 1}""#), r#""{\"token\": \"[redacted]\", \"n\": 1}""#);
         assert_eq!(clean("DB_PASSWORD=\x1b[1m비밀값\x1b[0m ok\r\n"), "DB_PASSWORD=[redacted] ok\n");
     }
 

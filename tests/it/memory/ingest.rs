@@ -1,10 +1,11 @@
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::process::Stdio;
 
 use serde_json::json;
 
 use super::{append, claude_log, codex_log, found, objects, remember, store};
-use crate::support::{World, put};
+use crate::support::{TENON, World, put, until};
 
 #[test]
 fn logs_become_markdown_that_git_grep_searches_with_no_config_at_all() {
@@ -158,4 +159,24 @@ fn a_progress_bar_shows_on_a_terminal_and_not_in_a_pipe() {
     let terminal = world.terminal(&["memory", "ingest"], 200, 24);
     terminal.wait_for("sessions 1");
     assert!(terminal.raw().contains('░'), "{}", terminal.raw());
+}
+
+#[test]
+fn an_ingest_that_is_killed_or_has_company_loses_and_doubles_nothing() {
+    let world = World::new();
+    for n in 0..20 {
+        claude_log(
+            &world,
+            &format!("{n}"),
+            &world.repo,
+            [json!("hello"), json!(format!("once {}", "word ".repeat(5000)))],
+        );
+    }
+    let start = || world.command(TENON).args(["memory", "ingest"]).stdout(Stdio::null()).spawn().unwrap();
+    let mut killed = start();
+    until("a first entry", || found(&world, "once").pop());
+    killed.kill().unwrap();
+    killed.wait().unwrap();
+    [start(), start()].iter_mut().for_each(|ingest| assert!(ingest.wait().unwrap().success()));
+    assert_eq!(world.git(&["-C", &store(&world), "grep", "-o", "once", "HEAD"]).lines().count(), 20);
 }
