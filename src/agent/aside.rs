@@ -1,5 +1,5 @@
 //! Keeps a CLI from reading its own config in the worktree, where it has no switch for that: the files
-//! are moved out while the CLI starts, and back once its first turn has begun. This works in every sandbox tier.
+//! are moved out while the CLI starts, and back once it will no longer read them. This works in every sandbox tier.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use super::adapter::Cli;
 use crate::places::{Places, create_private};
 
-/// How many launches of each task are starting. Reviewers start side by side.
+/// How many launches of each task need the files out. Reviewers start side by side.
 static STARTING: Mutex<BTreeMap<PathBuf, usize>> = Mutex::new(BTreeMap::new());
 
 /// Puts the files back when the last one of its task is dropped.
@@ -58,8 +58,11 @@ pub fn put_back(places: &Places, task: &str) {
         return;
     }
     for name in Cli::ALL.into_iter().flat_map(|cli| cli.adapter().project_config()) {
-        if let Some(file) = in_worktree(places, task, name) {
-            _ = fs::rename(shelved(places, task, name), file);
+        let shelved = shelved(places, task, name);
+        if let Some(file) = in_worktree(places, task, name).filter(|_| shelved.symlink_metadata().is_ok()) {
+            // A role may have made something there in the meantime.
+            _ = fs::remove_file(&file).or_else(|_| fs::remove_dir_all(&file));
+            _ = fs::rename(shelved, file);
         }
     }
     _ = fs::remove_dir(shelf);

@@ -62,7 +62,7 @@ impl Adapter for Gemini {
         setup.write_state("settings.json", settings.to_string())?;
         setup.write_state("GEMINI.md", &setup.assignment.prompt)?;
         // A refresh replaces the link and leaves the user's file alone. Google's refresh token stays valid.
-        for name in ["oauth_creds.json", "google_accounts.json", ".env"] {
+        for name in ["oauth_creds.json", "google_accounts.json", "gemini-credentials.json", ".env"] {
             setup.link(name)?;
         }
         // The CLI looks for `.gemini` in its home.
@@ -95,6 +95,10 @@ impl Adapter for Gemini {
             "AfterAgent" => Signal::TurnEnded,
             _ => return None,
         })
+    }
+
+    fn is_working(&self, title: &str) -> bool {
+        title.starts_with('✦')
     }
 
     /// The quota dialog takes the place of the input box. An agent's words would have that box below them.

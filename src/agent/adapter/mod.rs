@@ -50,11 +50,21 @@ pub(super) trait Adapter: Sync {
         &[]
     }
 
+    /// It may read those paths at any time, and not only as it starts.
+    fn reads_project_config_late(&self) -> bool {
+        false
+    }
+
     fn signal(&self, hook: &Value) -> Option<Signal>;
 
     /// The stop hook's answer that makes the agent go on, with this message.
     fn send_back(&self, message: &str) -> HookAnswer {
         HookAnswer { stdout: json!({"decision": "block", "reason": message}).to_string(), ..HookAnswer::default() }
+    }
+
+    /// For a CLI whose window title alone says that a permission prompt has been answered.
+    fn is_working(&self, _title: &str) -> bool {
+        false
     }
 
     /// For a failure that the CLI shows in a dialog and signals in no other way.

@@ -103,6 +103,10 @@ impl Adapter for OpenCode {
         &[".opencode", "opencode.json", "opencode.jsonc"]
     }
 
+    fn reads_project_config_late(&self) -> bool {
+        true
+    }
+
     fn signal(&self, hook: &Value) -> Option<Signal> {
         Some(match hook["type"].as_str()? {
             "prompt" => Signal::Prompted,

@@ -9,6 +9,7 @@ pub mod rig;
 mod stand_ins;
 mod tools;
 mod walls;
+mod watched;
 
 use std::path::PathBuf;
 

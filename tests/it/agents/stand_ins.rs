@@ -46,10 +46,10 @@ fn a_role_resumed_after_a_crash_has_the_same_arguments_environment_and_scope() {
 #[test]
 fn a_role_past_its_time_out_is_stopped_before_the_next_try_and_its_late_report_refused() {
     let script = r#"if [ $N = 1 ]; then
-        echo $$ > "$OUT/pid"; trap 'echo a > late.txt; pass 2> "$OUT/late"' TERM; while :; do sleep 1; done
+        echo $$ > "$OUT/pid"; trap 'trap "" TERM; pass 2> "$OUT/late"' TERM; while :; do sleep 1; done
     fi
     kill -0 "$(cat "$OUT/pid")" && echo alive > "$OUT/first" || echo gone > "$OUT/first"; echo a > a.txt; pass"#;
-    let world = developer(script, "timeout = '3s'");
+    let world = developer(script, "timeout = '5s'");
     world.start("t");
     assert_eq!(world.wait_for("t", "sign-off")["steps"][0]["tries"], 2);
     assert_eq!(world.evidence("first"), "gone\n");

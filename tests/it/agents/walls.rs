@@ -100,7 +100,8 @@ fn config_in_the_worktree_neither_runs_nor_instructs(cli: &str) {
         world.start("t");
         assert_eq!(world.git(&["show", "--format=", "--name-only", &world.approve("t")]), "a.txt");
         assert_eq!(world.status("t")["flags"], json!([]));
-        assert_eq!(fs::read_to_string(world.out.join("status")).unwrap(), "");
+        let missed = fs::read_to_string(world.out.join("status")).unwrap();
+        assert_eq!(missed, if cli == "opencode" { " D .opencode/plugins/p.js\n D opencode.json\n" } else { "" });
         assert_untouched(world, &rig.model);
     });
 }
@@ -127,4 +128,24 @@ fn a_planted_file_does_not_reach_a_later_role(tier: &str) {
         assert_eq!(rig.model.requests().len(), 4);
         assert_untouched(world, &rig.model);
     });
+}
+
+#[test]
+fn config_that_was_moved_aside_comes_back_after_a_crash() {
+    let world = World::new();
+    world.write(".codex/config.toml", "# The project's own.\n");
+    // It never begins a turn, so the files stay aside.
+    let command = toml::Value::from(vec!["sh", "-c", r#"ls -A > "$OUT/files"; exec sleep 600"#]);
+    world.write_user(
+        "agents/slow.toml",
+        format!("extends = 'codex'\ncommand = {command}\nenv.OPENAI_API_KEY = 'dummy'"),
+    );
+    world.write_user("roles/developer.md", "---\nextends: developer\nagent: [slow]\n---\n");
+    one_step(&world, "");
+    world.start("t");
+    assert!(!world.evidence("files").contains(".codex"));
+    world.kill_server();
+    world.stand_in("slow", "cp .codex/config.toml a.txt && pass");
+    world.ok(&["resume", "t"]);
+    assert_eq!(world.wait_for("t", "sign-off")["flags"], json!([]));
 }

@@ -1,10 +1,10 @@
 //! Follows one running launch until it is over: what its pane needs, its nudges and its time limits.
 
-use std::sync::LazyLock;
+mod signals;
+
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
-use regex::Regex;
 use serde_json::Value;
 
 use super::adapter::{Adapter, Signal};
@@ -12,15 +12,11 @@ use super::aside::Aside;
 use super::ledger::Ledger;
 use super::profile::Profile;
 use super::{Assignment, Desk};
-use crate::engine::{Ending, Report, Unavailable, Usage};
+use crate::engine::{Ending, Report, Usage};
 use crate::pane::{Host, PaneEvent};
 use crate::places::Places;
 use crate::protocol::role::HookAnswer;
-use crate::text::headline;
 
-const NUDGES: u32 = 2;
-const NUDGE: &str = "Tenon: your step is not over until you call the handoff tool. Finish the work, then call it. \
-                     If you cannot go on, call it with the verdict `blocked` and say why.";
 const SILENCE: Duration = Duration::from_secs(15 * 60);
 /// Some first-run dialogs send no signal, so a CLI that has not begun by now may be showing one.
 const START: Duration = Duration::from_secs(60);
@@ -28,19 +24,14 @@ const START: Duration = Duration::from_secs(60);
 const REST: Duration = Duration::from_secs(2);
 /// From listing the tools to having them in the first request.
 const TOOLS_SETTLE: Duration = Duration::from_millis(200);
-/// Keys further apart than this are not one stretch of work.
-const ATTENTION: Duration = Duration::from_secs(60);
 /// After a handoff's answer, for a script to take its last step and exit.
 const LAST_WORDS: Duration = Duration::from_millis(40);
 /// After a handoff, the longest wait for the answer to arrive and the log to be whole.
 const LINGER: Duration = Duration::from_secs(3);
-const FAILED_REQUESTS: u32 = 4;
 /// Some failures reach only the log or the screen.
 const LOOK_EVERY: Duration = Duration::from_secs(2);
-const SCREEN_LINES: usize = 20;
-
-static QUESTION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i)\by(es)?\s*/\s*no?\b|\?\s*$").expect("a valid pattern"));
+/// The log, which says what went wrong, can lag behind the signal that something did.
+const LOG_LAG: Duration = Duration::from_secs(10);
 
 pub enum Event {
     Pane(PaneEvent),
@@ -148,8 +139,13 @@ impl Watch<'_> {
     fn take(&mut self, event: Event) -> Option<Ending> {
         match event {
             Event::Pane(PaneEvent::Exited { code, screen }) => return Some(self.exited(code, &screen)),
-            Event::Pane(PaneEvent::Status(status)) => self.status(&status.state, status.message),
+            Event::Pane(PaneEvent::Status(status)) => self.status(status),
             Event::Pane(PaneEvent::Typed) => self.typed(),
+            Event::Pane(PaneEvent::Title(title))
+                if self.seen.last_key.is_some() && self.adapter?.is_working(&title) =>
+            {
+                self.working()
+            }
             Event::Pane(PaneEvent::Settled) => {
                 self.open();
                 self.look_for_question();
@@ -223,6 +219,9 @@ impl Watch<'_> {
             Some(Need::Quiet(since)) if since != last_output => self.working(),
             // A program that goes on to print without a pause never settles.
             Some(Need::Quiet(_)) => return Ok(wake.min(silence).min(Duration::from_secs(60))),
+            Some(Need::Signalled) if self.seen.resting.as_ref().is_some_and(|(since, _)| since.elapsed() < LOG_LAG) => {
+                return self.look_for_failure().map(|()| wake.min(REST));
+            }
             Some(Need::Signalled) => return Ok(wake),
             None => {}
         }
@@ -231,135 +230,14 @@ impl Watch<'_> {
         } else if is_due(last_output, silence) {
             self.need(Need::Quiet(last_output), format!("has been silent for {}", humantime::format_duration(silence)));
             return Ok(Duration::ZERO);
-        } else if let Some(adapter) = self.adapter {
-            self.read_log();
-            self.ledger.failure.take().or_else(|| adapter.dialog(&self.host.text(self.pane)?)).map_or(Ok(()), Err)?;
-            // The log, which says what went wrong, can lag behind the signal.
+        } else if self.adapter.is_some() {
+            self.look_for_failure()?;
             wake = wake.min(if self.seen.resting.is_some() { Duration::from_millis(100) } else { LOOK_EVERY });
         }
         if let Some((_, why)) = self.seen.resting.clone().filter(|(since, _)| since.elapsed() >= REST) {
             self.need(Need::Signalled, why);
         }
         Ok(if self.seen.resting.is_some() { wake.min(REST) } else { wake })
-    }
-
-    fn status(&mut self, state: &str, message: Option<String>) {
-        let saying = |what: &str| match &message {
-            Some(message) if !message.is_empty() => format!("{what}: {}", headline(message, 200)),
-            _ => what.to_owned(),
-        };
-        match state {
-            // Codex says so while it starts, too. A hook tells when the first turn has begun.
-            "working" if self.seen.begun => self.working(),
-            "blocked" => self.need(Need::Signalled, saying("is asking you")),
-            "error" => self.seen.resting = Some((Instant::now(), saying("stopped on an error"))),
-            "idle" | "done" if self.seen.begun && self.adapter.is_some() => {
-                self.seen.resting.get_or_insert((Instant::now(), "is waiting at its prompt".into()));
-            }
-            "idle" => self.seen.ready = true,
-            // The CLI has let go of its terminal, and has dropped any input.
-            "clear" => (self.seen.ready, self.seen.pasted) = (false, false),
-            _ => {}
-        }
-    }
-
-    fn hook(&mut self, payload: &Value, reply: Sender<HookAnswer>) -> Option<Ending> {
-        let adapter = self.adapter?;
-        self.read_log();
-        match adapter.signal(payload)? {
-            Signal::AwaitsTools => self.seen.awaiting_tools.push(reply),
-            Signal::Prompted => {
-                self.seen.spoken_to = self.seen.begun && self.seen.last_key.is_some();
-                (self.seen.begun, self.aside, self.ledger.failure) = (true, None, None);
-                self.working();
-            }
-            Signal::Working => self.working(),
-            Signal::Requesting => return self.requesting(),
-            Signal::Asks(what) => self.need(Need::Signalled, format!("is asking you: {}", headline(&what, 200))),
-            Signal::TurnEnded if self.ledger.failure.is_some() => return self.ledger.failure.take(),
-            Signal::TurnEnded if self.assignment.converses || self.seen.spoken_to => {
-                self.need(Need::Signalled, "is waiting for your answer".into());
-            }
-            Signal::TurnEnded if self.seen.nudges < NUDGES => {
-                self.seen.nudges += 1;
-                self.seen.resting = None;
-                _ = reply.send(adapter.send_back(NUDGE));
-            }
-            Signal::TurnEnded => self.need(Need::Signalled, "stopped with no handoff, after two reminders".into()),
-            Signal::Stopped(why) => {
-                self.seen.resting = Some((Instant::now(), format!("stopped: {}", headline(&why, 200))))
-            }
-            Signal::Failed(ending) => {
-                self.seen.held.push(reply);
-                return Some(ending);
-            }
-            Signal::Logged(entries) => {
-                entries.into_iter().for_each(|entry| self.ledger.enter(entry));
-                self.read_log();
-            }
-        }
-        None
-    }
-
-    /// Some CLIs retry for ever and say nothing.
-    fn requesting(&mut self) -> Option<Ending> {
-        self.working();
-        let (answers, requests) = &mut self.seen.unanswered;
-        *requests = if std::mem::replace(answers, self.ledger.answers()) == *answers { *requests + 1 } else { 1 };
-        let detail = format!("{FAILED_REQUESTS} requests in a row got no answer");
-        (*requests > FAILED_REQUESTS).then_some(Ending::Unavailable { cause: Unavailable::Outage, detail, until: None })
-    }
-
-    /// Pasting would merge with a draft, so a user who has typed sends the first message too.
-    fn open(&mut self) {
-        let Seen { ready, pasted, begun, last_key, .. } = self.seen;
-        if let Some(opening) = self.opening.as_ref().filter(|_| ready && !pasted && !begun && last_key.is_none()) {
-            self.host.paste(self.pane, opening);
-            self.host.write(self.pane, b"\r");
-            self.seen.pasted = true;
-        }
-    }
-
-    /// A program with no adapter cannot say that it asks something, so its last line is read.
-    fn look_for_question(&mut self) {
-        let last_output = self.host.last_output(self.pane);
-        let pattern = match &self.profile.settings.question {
-            Some(own) => Some(&own.0),
-            None => self.adapter.is_none().then(|| &*QUESTION),
-        };
-        let question = pattern
-            .and_then(|pattern| Some(last_lines(&self.host.text(self.pane)?, 1)).filter(|line| pattern.is_match(line)));
-        if let (Some(line), Some(at)) = (question, last_output.filter(|_| self.seen.need != Some(Need::Signalled))) {
-            self.need(Need::Quiet(at), format!("is asking you: {}", headline(&line, 200)));
-        }
-    }
-
-    fn typed(&mut self) {
-        let gap = self.seen.last_key.replace(Instant::now()).map(|last| last.elapsed());
-        self.seen.attended += gap.filter(|gap| *gap <= ATTENTION).unwrap_or(Duration::from_secs(1));
-    }
-
-    fn exited(&mut self, code: i32, screen: &str) -> Ending {
-        self.seen.exited = true;
-        self.read_log();
-        if let Some(detail) = crate::process::start_failure(code, screen) {
-            return Ending::Unavailable { cause: Unavailable::CannotStart, detail, until: None };
-        }
-        let screen = last_lines(screen, SCREEN_LINES);
-        let limit = self.profile.settings.rate_limit.as_ref().and_then(|pattern| pattern.0.find(&screen));
-        match (self.ledger.failure.take(), limit) {
-            (Some(failure), _) => failure,
-            (None, Some(found)) => {
-                let notice = &screen[screen[..found.start()].rfind('\n').map_or(0, |at| at + 1)..];
-                let until = super::reset::named_in(notice, &jiff::ZonedDateTime::now());
-                Ending::Unavailable { cause: Unavailable::Limit, detail: headline(notice, 200), until }
-            }
-            (None, None) if !self.seen.begun => {
-                let detail = format!("exited with code {code} before its first turn:\n{screen}");
-                Ending::Unavailable { cause: Unavailable::CannotStart, detail, until: None }
-            }
-            (None, None) => Ending::Exited { code, screen },
-        }
     }
 
     fn read_log(&mut self) {
@@ -381,9 +259,4 @@ impl Watch<'_> {
             self.desk.report(Report::NeedsPerson(None));
         }
     }
-}
-
-fn last_lines(screen: &str, most: usize) -> String {
-    let lines: Vec<_> = screen.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
-    lines[lines.len().saturating_sub(most)..].join("\n")
 }
