@@ -220,17 +220,3 @@ fn reports_its_quota(cli: &'static str) {
         assert_eq!(quota, json!({"used_percent": 75.0, "resets_at": reset * 1000}));
     });
 }
-
-#[test]
-fn a_model_that_codexs_service_swaps_is_flagged() {
-    isolated("landlock", Account::Root, |rig| {
-        rig.cast("developer", "codex");
-        one_step(&rig.world, "");
-        rig.model.role("developer", [vec![write("a.txt", "a\n"), Turn::From("gpt-6-luna", Box::new(pass()))]]);
-        rig.world.start("t");
-        rig.world.wait_for("t", "sign-off");
-        let usage = launches(&rig.world, "t").remove(0).usage.unwrap();
-        assert!(usage.swapped_model && usage.tokens.contains_key("gpt-6-luna"), "{usage:?}");
-        panic!("keep");
-    });
-}

@@ -53,7 +53,7 @@ impl Protocol for Responses {
         let response =
             json!({"id": format!("resp_{id}"), "status": "completed", "model": request.model, "usage": usage});
         vec![
-            json!({"type": "response.created", "response": {"id": response["id"], "headers": {"openai-model": request.model}}}),
+            json!({"type": "response.created", "response": {"id": response["id"]}}),
             json!({"type": "response.output_item.done", "output_index": 0, "item": item}),
             json!({"type": "response.completed", "response": response}),
         ]
