@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::patterns::{BadPattern, Pattern, Patterns};
 
-/// Files and folders that instruct an agent or configure Tenon, at any depth and in any letter case.
+/// Files and folders that instruct an agent or configure Tenon, at any depth.
 pub const PROTECTED: [&str; 17] = [
     ".tenon",
     "AGENTS.md",
@@ -126,8 +126,15 @@ impl Fence<'_> {
 }
 
 /// The outermost part of a path, or of a pattern, that makes it protected.
+///
+/// Where file names ignore case, an agent reads `agents.md` as `AGENTS.md`, so any case counts at the top and for
+/// hidden names. Deeper down it counts only on macOS, since `docs/agents.md` is an ordinary page.
 pub fn protected_part(path: &str) -> Option<&str> {
-    path.split('/').find(|part| PROTECTED.iter().any(|name| name.eq_ignore_ascii_case(part)))
+    let protects = |&(depth, part): &(usize, &str)| {
+        let any_case = depth == 0 || part.starts_with('.') || cfg!(target_os = "macos");
+        PROTECTED.iter().any(|name| *name == part || (any_case && name.eq_ignore_ascii_case(part)))
+    };
+    path.trim_start_matches("**/").split('/').enumerate().find(protects).map(|(_, part)| part)
 }
 
 #[cfg(test)]
@@ -148,9 +155,12 @@ mod tests {
 
     #[test]
     fn protected_paths_open_only_to_a_role_that_names_them() {
-        for file in ["AGENTS.md", "docs/claude.md", ".tenon/config.toml", "a/.codex/x", "jest.config.js", "ci/run"] {
+        for file in
+            ["AGENTS.md", "claude.md", "docs/CLAUDE.md", ".tenon/config.toml", "a/.codex/x", "jest.config.js", "ci/run"]
+        {
             assert_eq!(change(&writer(&["**", "*.md", "docs/"]), file), Err(Closed::Protected), "{file}");
         }
+        assert_eq!(change(&writer(&["**"]), "docs/agents.md").is_ok(), cfg!(not(target_os = "macos")));
         let named = writer(&["AGENTS.md", ".tenon/", "jest.config.js", "ci/run"]);
         for file in ["AGENTS.md", "a/AGENTS.md", ".tenon/config.toml", "jest.config.js", "ci/run"] {
             assert_eq!(change(&named, file), Ok(()), "{file}");
