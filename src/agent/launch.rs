@@ -86,6 +86,9 @@ fn carry_out(
         }
         let ending = watch.follow();
         drop(socket);
+        if watch.has_nothing_to_finish() {
+            process::kill_kept(keeper);
+        }
         process::stop(keeper);
         ending
     });

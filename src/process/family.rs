@@ -35,6 +35,13 @@ pub fn stop(keeper_pid: u32) {
     end_all(|| system::left_by(keeper), || false);
 }
 
+/// Kills what a keeper keeps, with no grace, and leaves the keeper to clear up. Follow it with [`stop`].
+pub fn kill_kept(keeper_pid: u32) {
+    let keeper = i32::try_from(keeper_pid).ok().and_then(Pid::from_raw);
+    let ours = keeper.filter(|keeper| system::kin(*keeper).is_some_and(|kin| kin.parent == Some(getpid())));
+    ours.into_iter().flat_map(descendants).for_each(|pid| _ = kill_process(pid, Signal::KILL));
+}
+
 /// Whether the other end of a socket is a role or a gate, or was started by one.
 /// A peer that has already gone is an error, and must be refused too.
 pub fn peer_is_confined(socket: &impl AsFd) -> io::Result<bool> {

@@ -182,6 +182,11 @@ impl Adapter for Claude {
         "projects"
     }
 
+    /// The cost.
+    fn logs_on_exit(&self) -> bool {
+        true
+    }
+
     fn log_line(&self, record: &Value) -> Option<Line> {
         let entries = match record["type"].as_str()? {
             "assistant" if record["isApiErrorMessage"] == true => failure(record).into_iter().collect(),

@@ -204,6 +204,8 @@ fn role_config(setup: &Setup) -> Value {
         "approval_policy": approval,
         "cli_auth_credentials_store": "file",
         "check_for_update_on_startup": false,
+        // A login shell would reset `PATH`, and lose `tenon` and the user's toolchains.
+        "allow_login_shell": false,
         "web_search": if searches { "live" } else { "disabled" },
         "projects": Value::from_iter(setup.trusted().map(|folder| (folder, json!({"trust_level": "trusted"})))),
         "notice": {

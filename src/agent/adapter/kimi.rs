@@ -109,6 +109,11 @@ impl Adapter for Kimi {
         HookAnswer { stderr: message.to_owned(), code: 2, ..HookAnswer::default() }
     }
 
+    /// The answer that follows a handoff, since no hook can hold it back.
+    fn logs_on_exit(&self) -> bool {
+        true
+    }
+
     fn is_log(&self, file: &Path) -> bool {
         file.ends_with("wire.jsonl")
     }

@@ -77,6 +77,11 @@ pub(super) trait Adapter: Sync {
         "sessions"
     }
 
+    /// It writes the last of its log as it ends.
+    fn logs_on_exit(&self) -> bool {
+        false
+    }
+
     fn is_log(&self, file: &Path) -> bool {
         file.extension().is_some_and(|extension| extension == "jsonl")
     }

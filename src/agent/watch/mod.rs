@@ -81,6 +81,8 @@ pub struct Seen {
     handoff_calls: usize,
     handoffs_open: usize,
     handed_off: bool,
+    /// After its handoff, the CLI waits for a hook and its log is whole.
+    parked: bool,
     exited: bool,
     /// Hooks that are never answered, so that the CLI asks its model for nothing more.
     held: Vec<Sender<HookAnswer>>,
@@ -124,6 +126,11 @@ impl Watch<'_> {
         }
         self.linger();
         None
+    }
+
+    /// Asked politely, such a CLI takes seconds to end, and sends another request when its hook dies first.
+    pub fn has_nothing_to_finish(&self) -> bool {
+        self.seen.parked && self.adapter.is_some_and(|adapter| !adapter.logs_on_exit())
     }
 
     /// Returns once the keeper, which outlives all else in the pane, has gone.
@@ -191,6 +198,7 @@ impl Watch<'_> {
             self.ledger.catch_up();
             // A CLI that waits for a hook asks its model for nothing more.
             if delivered && !self.seen.held.is_empty() && self.ledger.covers_handoffs(self.seen.handoff_calls) {
+                self.seen.parked = true;
                 break;
             }
         }

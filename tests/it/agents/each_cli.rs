@@ -14,6 +14,7 @@ for_each!(does_a_step_with_no_keystroke: claude, codex, gemini, kimi, opencode);
 for_each!(gives_way_at_a_limit_or_a_refused_login: claude, codex, gemini, kimi, opencode);
 for_each!(keeps_its_own_prompts_outside_a_sandbox: claude, codex, gemini, kimi, opencode);
 
+const COMMAND: &str = "tenon --version && cat a.txt > b.txt";
 const DELEGATION: [&str; 9] =
     ["Agent", "AgentSwarm", "Task", "Workflow", "task", "invoke_agent", "spawn_agent", "create_thread", "fork_thread"];
 
@@ -36,7 +37,7 @@ fn does_a_step_with_no_keystroke(cli: &str) {
         one_step(world, "");
         let turns = [
             write("a.txt", "안녕\n"),
-            shell("cat a.txt > b.txt"),
+            shell(COMMAND),
             say("Done, I think."),
             handoff(json!({"verdict": "changes", "summary": "No."})),
             pass(),
@@ -59,12 +60,14 @@ fn does_a_step_with_no_keystroke(cli: &str) {
 
         let usage = launches(world, "t").remove(0).usage.unwrap();
         let answers = requests.len() as u64;
+        assert_eq!(
+            answers,
+            if cli == "kimi" { 6 } else { 5 },
+            "no request follows the handoff, where that can be helped"
+        );
         let sent = Tokens { input: answers * INPUT, cached: answers * CACHED, output: answers * OUTPUT };
         assert_eq!(Vec::from_iter(usage.tokens), [(requests[0].model.clone(), sent)]);
-        assert_eq!(
-            (usage.commands, usage.swapped_model, usage.skipped_lines),
-            (vec!["cat a.txt > b.txt".into()], false, 0)
-        );
+        assert_eq!((usage.commands, usage.swapped_model, usage.skipped_lines), (vec![COMMAND.into()], false, 0));
         let kept = fs::read_dir(task_folder(world, "t").join("launches/1").join(cli)).unwrap();
         assert_eq!(kept.count(), 1, "only the logs are kept");
     });

@@ -93,10 +93,11 @@ fn mend_a_real_crate(agents: [&str; 2]) {
         rig.project("pair", "cargo test --offline --quiet --test lib");
         let edits = [
             "sed -i 's#2; // hamming#3; // hamming#' src/lib.rs",
-            "sed -i 's#3; // hamming#1; // hamming#' src/lib.rs && cargo test --offline --quiet --test lib",
+            "sed -i 's#3; // hamming#1; // hamming#' src/lib.rs && cargo test --offline -q --test lib && echo > $OUT/tested",
             "sed -i 's#// hamming#// One for each place that differs.#' src/lib.rs",
         ];
         let mended = play(rig, agents, &Story { file: "src/lib.rs", edits, failure: "hamming_works" });
+        assert!(world.out.join("tested").exists(), "the role itself can build and test");
         assert_eq!(mended.replace(" // One for each place that differs.", ""), source.trim_end());
     });
 }
