@@ -18,6 +18,8 @@ use crate::support::{World, put};
 
 /// Runs `script` from the committed files and with no package in the roles' caches. The home must not change.
 fn works_everywhere(world: &mut World, script: &str) {
+    // Many tools read it unasked, and must cope with finding it hidden.
+    put(&world.home.join(".netrc"), "machine example.invalid login dummy password dummy\n");
     world.commit_all();
     for is_ordinary in [false, true] {
         if is_ordinary {
@@ -92,7 +94,21 @@ fn cargo_adds_a_dependency_and_tests() {
     world.write(".gitignore", "target/\n");
     world.write("src/lib.rs", "#[test] fn it() { assert_eq!(answer::IT, 42) }");
 
+    world.project(
+        "gates.test.run = 'cargo test --lib'",
+        "step = [{ id = 'build', role = 'developer', gates = ['test'] }]",
+    );
+
     works_everywhere(&mut world, "cargo add answer; cargo test --lib");
+    // In a task the worktree lies below the home, and the gate fetches for itself.
+    world.git(&["reset", "-q", "--hard"]);
+    world.git(&["clean", "-qfdx"]);
+    world.role("developer", "writes: [Cargo.*, src/]", "cargo add answer && cargo test --lib && pass");
+    world.user_config("bubblewrap", "");
+    world.hand_to_ordinary_user();
+    world.start("task");
+    world.approve("task");
+    world.ok(&["land", "task"]);
     works_from_the_users_cache(&world, &registry, "cargo fetch", "cargo test --lib --offline");
 }
 
