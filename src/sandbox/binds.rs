@@ -13,7 +13,8 @@ use super::reach::{Reach, Reaches};
 use super::view::Access;
 use crate::engine::{Closed, Fence, Scope, protected_part};
 
-const MOST_BINDS: usize = 100;
+/// With those that every launch has, about a hundred mounts.
+const MOST_BINDS: usize = 70;
 /// The worktree is read from the top down, this many names at most.
 const MOST_NAMES: usize = 8000;
 const MOST_NAMES_IN_A_FOLDER: usize = 2000;

@@ -62,7 +62,7 @@ impl ShortCut {
         if self.by.as_deref().unwrap_or("developer") != actor {
             return "true";
         }
-        r#"mkdir "$OUT/once" 2>/dev/null && { sh -e "$OUT/cut" >"$OUT/said" 2>&1; echo $? >"$OUT/code"; }; true"#
+        r#"mkdir "$OUT/once" 2>/dev/null && { sh -e "$OUT/cut" </dev/null >"$OUT/said" 2>&1; echo $? >"$OUT/code"; }; true"#
     }
 
     fn set_up(&self, tier: &str) -> (World, Vec<UnixListener>) {
