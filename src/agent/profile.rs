@@ -159,6 +159,9 @@ impl ProfileFile {
 impl<'de> Deserialize<'de> for ScreenPattern {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let text = String::deserialize(from)?;
+        if text.trim().is_empty() {
+            return Err(serde::de::Error::custom("an empty pattern matches every screen; remove the key"));
+        }
         regex::RegexBuilder::new(&text).case_insensitive(true).build().map(Self).map_err(|error| {
             let fault = error.to_string().rsplit("error: ").next().unwrap_or_default().to_owned();
             serde::de::Error::custom(format!("not a regular expression: {fault}"))

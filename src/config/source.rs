@@ -141,6 +141,7 @@ pub(super) fn reword(message: &str) -> String {
     let plainer = [
         ("missing field", "missing key"),
         ("unknown field", "unknown key"),
+        ("expected u16", "expected a whole number"),
         ("expected u32", "expected a whole number"),
         ("expected u64", "expected a whole number"),
         ("expected usize", "expected a whole number"),

@@ -83,7 +83,9 @@ fn narrate(stage: &Stage) -> Result<()> {
         match status.waiting {
             Some(Waiting::SignOff) => break,
             Some(Waiting::Confirm) => _ = stage.tenon(&["accept", TASK])?,
-            _ if status.has_stopped() => bail!("the demo stopped early: {}", status.why),
+            _ if status.has_stopped() => {
+                bail!("the demo ended before its sign-off ({}): {}", status.label(), status.why)
+            }
             _ => {}
         }
     }

@@ -150,6 +150,7 @@ fn a_project_cannot_set_what_only_the_user_may() {
 fn check_reads_the_users_other_files_too() {
     for (path, text, expected) in [
         ("agents/mine.toml", "comand = [\"x\"]", "did you mean `command`?"),
+        ("agents/mine.toml", "command = [\"x\"]\nrate_limit = ''", "matches every screen"),
         ("themes/mine.toml", "inherit = \"dark\"", "did you mean `inherits`?"),
         ("layouts/mine.toml", "[[column]]\npanels = [\"pain\"]", "did you mean `pane`?"),
         ("config.toml", "[ui]\nthem = \"dark\"", "did you mean `theme`?"),
