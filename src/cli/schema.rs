@@ -9,9 +9,9 @@ use crate::ui::{Layout, ThemeFile};
 
 /// Print the JSON Schema of a kind of file, for your editor
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  tenon schema config > .tenon/schema.json    Then begin config.toml with `#:schema ./schema.json`"
-)]
+#[command(after_help = "\
+Example:
+  tenon schema config > .tenon/schema.json    Then begin config.toml with `#:schema ./schema.json`")]
 pub struct Args {
     kind: File,
 }

@@ -67,10 +67,15 @@ impl Kind {
         }
     }
 
-    /// The folders whose files replace a built-in, in order. A profile is a command to run with
-    /// the user's login, so a repository cannot supply one.
+    /// A repository cannot supply the others: a profile is a command that runs with the user's
+    /// login, and a theme or a layout could hide things at sign-off.
+    pub(super) fn may_be_projects(self) -> bool {
+        matches!(self, Self::Flow | Self::Role)
+    }
+
+    /// The folders whose files replace a built-in, in order.
     pub(super) fn folders(self, places: &Places) -> Vec<PathBuf> {
-        let project = project_folder(places).filter(|_| self != Self::Agent);
+        let project = project_folder(places).filter(|_| self.may_be_projects());
         project.iter().chain([&places.config]).map(|within| self.folder(within)).collect()
     }
 

@@ -68,8 +68,9 @@ impl Config {
             let users = places.config.join("config.toml");
             ignored.extend(file.user_tables().map(|table| (format!("[{table}] in {}", source.label), users.clone())));
         }
-        let agents = Kind::Agent.folder(&project);
-        ignored.extend(agents.exists().then(|| (agents.display().to_string(), Kind::Agent.folder(&places.config))));
+        for kind in Kind::ALL.into_iter().filter(|kind| !kind.may_be_projects() && kind.folder(&project).exists()) {
+            ignored.push((kind.folder(&project).display().to_string(), kind.folder(&places.config)));
+        }
         config.notices.extend(ignored.iter().map(|(what, home)| {
             format!(
                 "{what} is ignored: it counts in the user's config only. If you want it, put it in {}",

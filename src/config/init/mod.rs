@@ -102,7 +102,8 @@ impl Proposal {
                 &format!("\n# These could switch the tests off, so roles may not change them.\nprotects = {protects}");
         }
         format!(
-            "# Tenon's set-up for this project. `tenon check` validates it; `tenon schema config` prints its JSON Schema.\n\n\
+            "# Tenon's set-up for this project. `tenon check` validates it.\n\
+             # For completion in your editor, see `tenon schema --help`.\n\n\
              # The default flow. Built in: solo, pair, relay, advisor, team, review.\nflow = \"{DEFAULT_FLOW}\"\n\n\
              # Prepares each new checkout.\n{setup}\n\n\
              # Green when it exits with 0. The built-in flows use the gate named `test`.\n{gate}\n"

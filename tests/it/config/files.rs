@@ -136,10 +136,11 @@ fn a_project_cannot_set_what_only_the_user_may() {
     world.user_config("landlock", "");
     world.role("dev", "", "pass");
     let config = "[sandbox]\nmode = \"none\"\n[tasks]\nnotify = \"touch $OUT/notified\"";
+    world.write(".tenon/themes/dark.toml", "not TOML");
     world.write(".tenon/agents/dev.toml", "command = [\"false\"]");
     world.project(config, "[[step]]\nid = \"look\"\nrole = \"dev\"\n");
     let expected = ["[sandbox] in ", "[tasks] in ", ".tenon/agents is ignored: it counts in the user's config only"];
-    assert_has(&world.run(&["check"]).stderr, &expected);
+    assert_has(&world.run(&["check"]).stderr, &[".tenon/themes is ignored", "No errors."]);
     assert_has(&world.run(&["new", "Look", "--id", "a"]).stderr, &expected);
     assert_eq!(world.wait_for("a", "done")["sandbox"], "landlock");
     world.ok(&["stop"]);

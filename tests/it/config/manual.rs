@@ -74,6 +74,27 @@ fn every_example_command_parses() {
     assert!(parsed >= 10, "only {parsed} commands were found");
 }
 
+/// All but the commands that open the interface or examine the machine, which have tests of their own.
+#[test]
+fn the_first_task_works_as_written() {
+    let world = World::new();
+    world.write("Makefile", "test:\n\ttest -s cart\n");
+    world.commit_all();
+    world.role("developer", "extends: developer", "echo try $N >cart; pass");
+    world.role("reviewer", "extends: reviewer", "pass");
+    let page = fs::read_to_string(Path::new(ROOT).join("docs/first-task.md")).unwrap();
+    let (hash, mut printed) = (Regex::new(r"--tree (\w+)").unwrap(), String::new());
+    for line in blocks(&page, &["sh"]).concat().lines() {
+        let line = line.replace("HASH", hash.captures(&printed).map_or("", |it| it.get(1).unwrap().as_str()));
+        let words = shell_words::split(&line).unwrap();
+        let args: Vec<_> = words.iter().skip(1).map(String::as_str).collect();
+        if !matches!(args[..], [] | ["demo" | "doctor"]) {
+            printed = world.ok(&args);
+        }
+    }
+    assert_eq!(fs::read_to_string(world.repo.join("cart")).unwrap(), "try 2\n");
+}
+
 #[test]
 fn every_link_between_pages_leads_to_a_file() {
     let link = Regex::new(r"\]\(([\w./-]+)[#)]").unwrap();
