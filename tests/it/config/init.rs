@@ -7,7 +7,10 @@ use serde_json::json;
 use super::{assert_has, assert_lacks, plan};
 use crate::support::World;
 
-fn project_of(files: &[(&str, &str)]) -> World {
+/// Each a path and its text.
+type Files<'a> = &'a [(&'a str, &'a str)];
+
+fn project_of(files: Files) -> World {
     let world = World::new();
     files.iter().for_each(|(path, text)| world.write(path, text));
     world
@@ -18,7 +21,7 @@ fn init_finds_the_test_command_and_the_set_up() {
     let jest = r#"{"scripts": {"test": "jest"}, "devDependencies": {"jest": "29"}}"#;
     let venv = "python3 -m venv .venv && echo '*' >.venv/.gitignore && .venv/bin/pip install -q";
     let with_extra = "[project]\nname = \"a\"\n[project.optional-dependencies]\ndev = [\"pytest\"]";
-    let cases: [(&[(&str, &str)], &str, &str); 14] = [
+    let cases: [(Files, &str, &str); _] = [
         (&[("Cargo.toml", "[package]")], "cargo test", ""),
         (&[("Cargo.toml", "[workspace]"), ("Cargo.lock", "\nsource = \"x\"")], "cargo test --workspace", "cargo fetch"),
         (&[("go.mod", ""), ("go.sum", "")], "go test ./...", "go mod download"),
