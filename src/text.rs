@@ -76,8 +76,8 @@ pub fn columns<Row: AsRef<[String]>>(rows: &[Row]) -> String {
 
 /// The Latin letter on the key of a jamo, in the two-set Korean layout. Other characters stay.
 pub fn latin(c: char) -> char {
-    const JAMO: &str = "ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔㅁㄴㅇㄹㅎㅗㅓㅏㅣㅋㅌㅊㅍㅠㅜㅡㅃㅉㄸㄲㅆㅒㅖ";
-    const KEYS: &str = "qwertyuiopasdfghjklzxcvbnmQWERTOP";
+    const JAMO: &str = "ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔㅁㄴㅇㄹㅎㅗㅓㅏㅣㅋㅌㅊㅍㅠㅜㅡㅃㅉㄸㄲㅆㅒㅖ₩";
+    const KEYS: &str = "qwertyuiopasdfghjklzxcvbnmQWERTOP\\";
     JAMO.chars().zip(KEYS.chars()).find(|(jamo, _)| *jamo == c).map_or(c, |(_, key)| key)
 }
 

@@ -13,17 +13,23 @@ use ratatui::style::Style;
 use ratatui::text::Span;
 
 use crate::client;
-use crate::client::screen::{Event, Options, PaneInfo, Scene, Screen, Scroll, latin, require_terminal};
+use crate::client::screen::{Event, Options, PaneInfo, Scene, Screen, Scroll, require_terminal};
+use crate::config::Config;
 use crate::places::Places;
-use crate::text::{headline, visible};
+use crate::text::{headline, latin, visible};
+use crate::ui::{Key, Keymap};
 
 const MOST_PANES: usize = 64;
 
 pub fn run(places: &Places, commands: &[OsString]) -> Result<()> {
     ensure!(commands.len() <= MOST_PANES, "that is {} commands, and the limit is {MOST_PANES}", commands.len());
     require_terminal()?;
-    let screen = Screen::open(client::display(places)?, Options::default())?;
-    let mut tiles = Tiles { screen, panes: Vec::new(), selected: 0, zoomed: false, search: None, unheard: false };
+    let settings = Config::of_user(places)?.ui;
+    let focus_key = Keymap::new(&settings.keys)?.focus();
+    let options = Options { focus_key: focus_key.into(), mouse: settings.mouse, kitty_keys: settings.kitty_keyboard };
+    let screen = Screen::open(client::display(places)?, options)?;
+    let mut tiles =
+        Tiles { screen, focus_key, panes: Vec::new(), selected: 0, zoomed: false, search: None, unheard: false };
     tiles.adopt_live_panes();
     tiles.start(commands)?;
     ensure!(!tiles.panes.is_empty(), "no panes are running; name the commands, as in `tenon panes top 'cargo test'`");
@@ -49,6 +55,7 @@ pub fn run(places: &Places, commands: &[OsString]) -> Result<()> {
 
 struct Tiles {
     screen: Screen<Infallible>,
+    focus_key: Key,
     /// Those that have ended stay until the user leaves.
     panes: Vec<PaneInfo>,
     selected: usize,
@@ -183,8 +190,8 @@ impl Tiles {
         }
         let footer = match &self.search {
             Some(search) => format!("/{}", visible(search)),
-            None if self.unheard => "That input went nowhere. Ctrl-\\ takes the keyboard back.".to_owned(),
-            None if self.screen.keyboard().is_some() => "Ctrl-\\ Tenon".to_owned(),
+            None if self.unheard => format!("That input went nowhere. {} takes the keyboard back.", self.focus_key),
+            None if self.screen.keyboard().is_some() => format!("{} Tenon", self.focus_key),
             None => "Enter type  d detach  Tab next  z zoom  PgUp scroll  / search  v select  y copy".to_owned(),
         };
         let (last, width) = (area.bottom() - 1, Span::raw(&footer).width().min(usize::from(area.width) - 1));

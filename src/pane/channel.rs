@@ -22,6 +22,7 @@ pub struct Channel {
     written: usize,
     /// The host watches for room only after a write found none; every read at the other end would wake it.
     blocked: bool,
+    watched: bool,
     registry: Rc<Registry>,
 }
 
@@ -31,7 +32,16 @@ impl Channel {
         let token = Token(TOKENS.fetch_add(1, Ordering::Relaxed));
         rustix::io::ioctl_fionbio(&fd, true)?;
         registry.register(&mut SourceFd(&fd.as_raw_fd()), token, Interest::READABLE)?;
-        Ok(Self { fd, token, readable: false, out: Vec::new(), written: 0, blocked: false, registry: registry.clone() })
+        Ok(Self {
+            fd,
+            token,
+            readable: false,
+            out: Vec::new(),
+            written: 0,
+            blocked: false,
+            watched: true,
+            registry: registry.clone(),
+        })
     }
 
     /// What there is to read, which may be nothing. The other end having gone is an error.
@@ -45,6 +55,21 @@ impl Channel {
         // A short read has emptied the terminal's queue, which holds a kilobyte or more.
         self.readable = count >= 1000;
         Ok(&buffer[..count])
+    }
+
+    pub fn is_watched(&self) -> bool {
+        self.watched
+    }
+
+    /// While it is not watched, the channel does not wake the host. It must have nothing to write.
+    pub fn watch(&mut self, watched: bool) {
+        if std::mem::replace(&mut self.watched, watched) != watched {
+            let source = &mut SourceFd(&self.fd.as_raw_fd());
+            _ = match watched {
+                true => self.registry.register(source, self.token, Interest::READABLE),
+                false => self.registry.deregister(source),
+            };
+        }
     }
 
     pub fn unwritten(&self) -> usize {

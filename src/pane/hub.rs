@@ -2,6 +2,7 @@
 
 use std::io;
 use std::os::fd::OwnedFd;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
@@ -11,7 +12,7 @@ use mio::{Events, Poll};
 use super::channel::Channel;
 use super::live::{Pane, Panes};
 use super::palette::Palette;
-use super::viewer::{Stage, Viewer};
+use super::viewer::{FRAME, Stage, Viewer};
 use super::{Host, Listener};
 use crate::protocol::display::{PaneInfo, Size, ToClient};
 
@@ -27,6 +28,8 @@ pub struct Hub {
     pub stage: Stage,
     viewers: Vec<Viewer>,
     buffer: Vec<u8>,
+    /// When the panes that are not watched are read next.
+    next_round: Instant,
     stopping: bool,
     host: Host,
 }
@@ -35,7 +38,14 @@ impl Hub {
     pub fn run(mut poll: Poll, jobs: &Receiver<Job>, host: Host) -> io::Result<()> {
         let registry = Rc::new(poll.registry().try_clone()?);
         let stage = Stage { panes: Panes::default(), palette: Palette::default(), registry, wanted: Vec::new() };
-        let mut hub = Self { stage, viewers: Vec::new(), buffer: vec![0; READ_SIZE], stopping: false, host };
+        let mut hub = Self {
+            stage,
+            viewers: Vec::new(),
+            buffer: vec![0; READ_SIZE],
+            next_round: Instant::now(),
+            stopping: false,
+            host,
+        };
         let mut events = Events::with_capacity(64);
         let mut timeout = None;
         while !(hub.stopping && hub.viewers.is_empty()) {
@@ -48,7 +58,11 @@ impl Hub {
                 hub.channels().filter(|channel| channel.token == event.token()).for_each(|it| it.readable = true);
             }
             jobs.try_iter().for_each(|job| job(&mut hub));
-            timeout = hub.turn();
+            timeout = catch_unwind(AssertUnwindSafe(|| hub.turn())).unwrap_or_else(|_| {
+                // A fault in drawing costs the clients their link, and the panes nothing.
+                hub.viewers.drain(..).for_each(|_| hub.host.client_left());
+                Some(FRAME)
+            });
         }
         Ok(())
     }
@@ -83,14 +97,17 @@ impl Hub {
 
     fn tend_panes(&mut self, now: Instant) -> Option<Instant> {
         let colours_due = self.viewers.iter().any(|viewer| viewer.colours_due.is_some());
-        let mut wake = None;
+        let (mut wake, is_round) = (None, now >= self.next_round);
+        if is_round {
+            self.next_round = (self.next_round + FRAME).max(now + FRAME / 2);
+        }
         for pane in &mut self.stage.panes.0 {
             let sizes = self.viewers.iter().filter_map(|viewer| Some((viewer.active, viewer.size_for(&pane.info.id)?)));
             if let Some((_, size)) = sizes.max_by_key(|(active, _)| *active) {
                 pane.resize(size);
             }
             let waits = |pane: &mut Pane| colours_due && pane.asks_for_colours();
-            if pane.pty.readable && !waits(pane) {
+            if (pane.pty.readable || (is_round && !pane.pty.is_watched())) && !waits(pane) {
                 pane.read(&mut self.buffer, now);
             }
             if !waits(pane) {
@@ -100,7 +117,8 @@ impl Hub {
                 wake = pane.pty.readable.then_some(now).or(wake);
             }
             _ = pane.pty.flush();
-            wake = wake.into_iter().chain(pane.settle(now)).min();
+            let round = (!pane.pty.is_watched()).then_some(self.next_round);
+            wake = [wake, round, pane.settle(now)].into_iter().flatten().min();
         }
         wake
     }

@@ -7,11 +7,14 @@ use rustix::termios::{Winsize, tcsetwinsize};
 use super::channel::Channel;
 use super::emulator::{Effect, Emulator};
 use super::palette::Palette;
+use super::trickle::{SMALL_READ, Trickle};
 use super::{Listener, PaneEvent};
 use crate::protocol::display::{PaneInfo, Size};
 
 /// Output must pause for this long before a pane has settled.
 const SETTLING: Duration = Duration::from_secs(1);
+/// A trickle of output that stops for this long is over.
+const PAUSE: Duration = Duration::from_millis(150);
 /// A frame that a program has begun is shown after this long, finished or not.
 const DRAWING_LIMIT: Duration = Duration::from_millis(150);
 /// A program that has left this much input unread gets no more.
@@ -28,6 +31,7 @@ pub struct Pane {
     /// When the frame that the program is drawing was first held back.
     held_since: Option<Instant>,
     unsettled: bool,
+    trickle: Trickle,
     /// The program has been told that it has the focus.
     focused: bool,
     title: String,
@@ -51,6 +55,7 @@ impl Pane {
             row_versions: Vec::new(),
             held_since: None,
             unsettled: false,
+            trickle: Trickle::new(Instant::now()),
             focused: false,
             title: String::new(),
             listener,
@@ -66,6 +71,13 @@ impl Pane {
             self.version += 1;
             (self.last_output, self.unsettled) = (now, true);
             self.held_since = self.emulator.is_drawing().then(|| self.held_since.unwrap_or(now));
+        }
+        if self.pty.is_watched() {
+            let trickles = self.trickle.note(bytes.len(), now);
+            self.pty.watch(!trickles || self.pty.unwritten() > 0);
+        } else if bytes.len() >= SMALL_READ || now > self.last_output + PAUSE {
+            self.trickle = Trickle::new(now);
+            self.pty.watch(true);
         }
         bytes.len()
     }
@@ -100,7 +112,9 @@ impl Pane {
     /// Tells whether there was room.
     pub fn queue(&mut self, bytes: &[u8]) -> bool {
         let room = self.pty.unwritten() < UNREAD_LIMIT;
-        if room {
+        if room && !bytes.is_empty() {
+            self.trickle = Trickle::after_input(Instant::now());
+            self.pty.watch(true);
             self.pty.out.extend_from_slice(bytes);
         }
         room

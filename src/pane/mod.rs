@@ -9,6 +9,7 @@ mod keys;
 mod live;
 mod palette;
 mod spawn;
+mod trickle;
 mod viewer;
 
 use std::io::Write;

@@ -16,13 +16,16 @@ const MESSAGE_LIMIT: usize = 64 << 20;
 pub const HOLE: char = '\u{fdd0}';
 
 /// Undoes all that the host switches on in a terminal.
-pub const LEAVE: &str = "\x18\x1b[?2026l\x1b]8;;\x1b\\\x1b[m\x1b[<u\x1b[>4m\x1b[?1003l\x1b[?1002l\x1b[?1000l\x1b[?1006l\
+pub const LEAVE: &str = "\x18\x1b[?2026l\x1b]8;;\x1b\\\x1b[<u\x1b[>4m\x1b[m\x1b[?1003l\x1b[?1002l\x1b[?1000l\x1b[?1006l\
                          \x1b[?2031l\x1b[?1004l\x1b[?2004l\x1b[?7h\x1b[0 q\x1b[?1049l\x1b[?25h";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum ToHost {
     /// Comes with the terminal's file descriptor.
-    Attach(Options),
+    Attach {
+        options: Options,
+        true_colour: bool,
+    },
     Configure(Options),
     /// Answered by `Released` once the terminal is as it was.
     Release,

@@ -43,7 +43,7 @@ impl Key {
             (code, modifiers) = (KeyCode::Tab, modifiers | KeyModifiers::SHIFT);
         }
         if let KeyCode::Char(c) = &mut code {
-            *c = if *c == '₩' { '\\' } else { crate::text::latin(*c) };
+            *c = crate::text::latin(*c);
             if modifiers.contains(KeyModifiers::SHIFT) {
                 c.make_ascii_uppercase();
             }
@@ -141,6 +141,11 @@ impl Keymap {
             bail!("[ui.keys]: the focus key is bound to another action; give `focus` a key of its own");
         }
         Ok(keymap)
+    }
+
+    /// The key that moves the keyboard between a pane and Tenon.
+    pub fn focus(&self) -> Key {
+        self.keys(Action::Focus)[0]
     }
 
     pub fn keys(&self, action: Action) -> &[Key] {

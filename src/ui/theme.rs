@@ -136,22 +136,9 @@ fn parse_style(text: &str, palette: &BTreeMap<String, String>) -> Result<Style> 
     Ok(style)
 }
 
-/// The nearest of the 256 colours. A clear tint is kept, or added and removed lines would be the same grey.
 fn indexed(colour: Color) -> Color {
     let Color::Rgb(r, g, b) = colour else { return colour };
-    let (low, high) = (r.min(g).min(b), r.max(g).max(b));
-    if high - low < 20 || (high == b && high - low < 36) {
-        let grey = (u16::from(low) + u16::from(high)) / 2;
-        return Color::Indexed(match grey {
-            0..4 => 16,
-            247.. => 231,
-            _ => 232 + ((grey - 4) / 10).min(23) as u8,
-        });
-    }
-    let level = |value: u8| if value < 48 { 0 } else { (value.saturating_sub(35) / 40).max(1) };
-    let top = level(high).max(1);
-    let [r, g, b] = [r, g, b].map(|value| if high - value < 12 { top } else { level(value).min(top - 1) });
-    Color::Indexed(16 + 36 * r + 6 * g + b)
+    Color::Indexed(crate::protocol::lines::nearest_of_256(r, g, b))
 }
 
 #[cfg(test)]

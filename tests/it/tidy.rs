@@ -25,8 +25,8 @@ const INWARD: &[&str] = &[
     "memory",
     "server",
     "client",
-    "tiles",
     "ui",
+    "tiles",
     "demo",
     "cli",
 ];

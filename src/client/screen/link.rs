@@ -61,7 +61,8 @@ impl Link {
         self.lent = Some(own);
         self.flush();
         let mut message = Vec::new();
-        display::encode(&ToHost::Attach(options), &mut message);
+        let true_colour = matches!(std::env::var("COLORTERM").as_deref(), Ok("truecolor" | "24bit"));
+        display::encode(&ToHost::Attach { options, true_colour }, &mut message);
         let (mut space, fds) = ([MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))], [self.tty.as_fd()]);
         let mut ancillary = SendAncillaryBuffer::new(&mut space);
         ancillary.push(SendAncillaryMessage::ScmRights(&fds));

@@ -1,6 +1,7 @@
 //! What an interface draws on and gets its events from. The terminal itself is lent to the server, which puts the
 //! live panes into the picture and keeps the keys that are theirs. It is restored when the `Screen` is dropped.
 
+mod alarm;
 mod link;
 mod notice;
 mod reader;
@@ -10,10 +11,7 @@ mod scrollback;
 mod tests;
 
 use std::collections::{BTreeMap, VecDeque};
-use std::io::{Read, Write};
 use std::os::unix::net::UnixStream;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use alacritty_terminal::term::cell::Cell;
@@ -22,8 +20,9 @@ use crossterm::event::{KeyEvent, MouseEvent};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use rustix::event::{PollFd, PollFlags, poll};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH};
 
+use self::alarm::Alarm;
+pub use self::alarm::Sender;
 use self::link::Link;
 pub use self::link::require_terminal;
 use self::reader::Reader;
@@ -31,7 +30,6 @@ pub use self::reader::{Place, Scroll};
 pub use self::scene::{Placed, Scene};
 use crate::protocol::display::{Drawing, Input, Shell, Size, ToClient, ToHost, View};
 pub use crate::protocol::display::{Options, PaneInfo};
-pub use crate::text::latin;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Event<M> {
@@ -83,55 +81,12 @@ pub struct Screen<M> {
     press: Option<scrollback::Press>,
     failure: Option<String>,
 
-    sender: Sender<M>,
-    messages: mpsc::Receiver<M>,
-    /// Senders and signal handlers write to its other end.
-    alarm: UnixStream,
-    resized: Arc<AtomicBool>,
-    ending: Arc<AtomicBool>,
-    interrupted: Arc<AtomicBool>,
-}
-
-/// Wakes [`Screen::next`] from another thread.
-pub struct Sender<M> {
-    messages: mpsc::Sender<M>,
-    alarm: Arc<UnixStream>,
-}
-
-impl<M> Sender<M> {
-    /// Tells whether the screen is still there.
-    pub fn send(&self, message: M) -> bool {
-        let sent = self.messages.send(message).is_ok();
-        _ = (&*self.alarm).write(&[0]);
-        sent
-    }
-}
-
-impl<M> Clone for Sender<M> {
-    fn clone(&self) -> Self {
-        Self { messages: self.messages.clone(), alarm: self.alarm.clone() }
-    }
+    alarm: Alarm<M>,
 }
 
 impl<M> Screen<M> {
     /// Takes over the terminal. `stream` comes from [`super::display`].
     pub fn open(stream: UnixStream, options: Options) -> Result<Self> {
-        let (alarm, ringer) = UnixStream::pair()?;
-        alarm.set_nonblocking(true)?;
-        ringer.set_nonblocking(true)?;
-        let [resized, ending, interrupted]: [Arc<AtomicBool>; 3] = Default::default();
-        let signals = [
-            (SIGWINCH, &resized),
-            (SIGHUP, &ending),
-            (SIGTERM, &ending),
-            (SIGINT, &interrupted),
-            (SIGQUIT, &interrupted),
-        ];
-        for (signal, flag) in signals {
-            signal_hook::flag::register(signal, flag.clone())?;
-            signal_hook::low_level::pipe::register(signal, ringer.try_clone()?)?;
-        }
-        let (sender, messages) = mpsc::channel();
         let mut screen = Self {
             link: Link::new(stream)?,
             options,
@@ -148,12 +103,7 @@ impl<M> Screen<M> {
             readers: BTreeMap::new(),
             press: None,
             failure: None,
-            sender: Sender { messages: sender, alarm: Arc::new(ringer) },
-            messages,
-            alarm,
-            resized,
-            ending,
-            interrupted,
+            alarm: Alarm::new()?,
         };
         screen.link.lend(options)?;
         match screen.wait_for(|message| matches!(message, ToClient::Panes(_))) {
@@ -209,15 +159,14 @@ impl<M> Screen<M> {
             self.link.flush();
             if let Some(message) = self.link.take() {
                 self.note(message);
-            } else if self.link.closed || self.ending.load(Ordering::SeqCst) || self.interrupted.load(Ordering::SeqCst)
-            {
+            } else if self.link.closed || self.alarm.must_end() {
                 return Ok(Some(Event::Closed));
             } else if self.more_input {
                 self.link.read();
-            } else if self.resized.swap(false, Ordering::SeqCst) {
+            } else if self.alarm.take_resize() {
                 self.invalidate();
                 return Ok(Some(Event::Resize));
-            } else if let Ok(message) = self.messages.try_recv() {
+            } else if let Ok(message) = self.alarm.messages.try_recv() {
                 return Ok(Some(Event::Message(message)));
             } else {
                 let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
@@ -231,7 +180,7 @@ impl<M> Screen<M> {
     }
 
     fn sleep(&mut self, timeout: Option<Duration>) -> Result<()> {
-        let mut watched = [&self.link.socket, &self.alarm].map(|fd| PollFd::new(fd, PollFlags::IN));
+        let mut watched = [&self.link.socket, &self.alarm.bell].map(|fd| PollFd::new(fd, PollFlags::IN));
         match poll(&mut watched, timeout.map(TryInto::try_into).transpose()?.as_ref()) {
             Err(rustix::io::Errno::INTR) => return Ok(()),
             outcome => outcome?,
@@ -241,7 +190,7 @@ impl<M> Screen<M> {
             self.link.read();
         }
         if alarm {
-            _ = self.alarm.read(&mut [0; 256]);
+            self.alarm.silence();
         }
         Ok(())
     }
@@ -341,7 +290,7 @@ impl<M> Screen<M> {
     }
 
     pub fn sender(&self) -> Sender<M> {
-        self.sender.clone()
+        self.alarm.sender.clone()
     }
 
     pub fn configure(&mut self, options: Options) {
@@ -353,8 +302,7 @@ impl<M> Screen<M> {
     pub fn suspend<T>(&mut self, work: impl FnOnce() -> T) -> Result<T> {
         self.link.take_back().into_iter().for_each(|message| self.note(message));
         let outcome = work();
-        // Ctrl-c and Ctrl-\ were meant for the other program.
-        self.interrupted.store(false, Ordering::SeqCst);
+        self.alarm.forgive_interrupts();
         self.link.lend(self.options)?;
         self.invalidate();
         self.events.push_back(Event::Resize);

@@ -33,20 +33,25 @@ impl<M> Screen<M> {
         self.readers.get(pane).filter(|reader| reader.is_in_use()).map(Reader::place)
     }
 
+    /// The pane's reader, made if need be: from the server's lines, or from those of the ended pane.
     fn reader(&mut self, pane: &str) -> Option<&mut Reader> {
-        if !self.readers.contains_key(pane) && self.is_live(pane) {
-            let size = scene::size_of(self.placed.iter().find(|placed| placed.id == pane)?.area);
-            self.link.send(&ToHost::Read(pane.to_owned()));
-            if let Some(ToClient::Lines(Some(lines))) = self.wait_for(|message| matches!(message, ToClient::Lines(_))) {
-                self.readers.insert(pane.to_owned(), Reader::new(lines, size));
-            }
+        if !self.readers.contains_key(pane) {
+            let Placed { area, saved, .. } = self.placed.iter().find(|placed| placed.id == pane)?.clone();
+            let lines = if self.is_live(pane) {
+                self.link.send(&ToHost::Read(pane.to_owned()));
+                let ToClient::Lines(lines) = self.wait_for(|it| matches!(it, ToClient::Lines(_)))? else { return None };
+                lines
+            } else {
+                self.ended.get(pane).map(|(_, lines)| lines.clone()).or_else(|| std::fs::read(saved?).ok())
+            };
+            self.readers.insert(pane.to_owned(), Reader::new(lines?, scene::size_of(area)));
         }
         self.readers.get_mut(pane)
     }
 
-    /// Lets a live pane show again if its reader is no longer in use.
+    /// Drops a reader that is no longer in use, since the pane may have written more.
     fn thaw(&mut self, pane: &str) {
-        if self.is_live(pane) && self.position(pane).is_none() {
+        if self.position(pane).is_none() {
             self.readers.remove(pane);
         }
     }
@@ -57,14 +62,10 @@ impl<M> Screen<M> {
         self.placed = placed.to_vec();
         self.holes = cells.iter().map(|cell| cell.c == HOLE).collect();
         let mut views = Vec::new();
-        for Placed { id, area, saved } in placed {
+        for Placed { id, area, .. } in placed {
             let size = scene::size_of(*area);
-            if !self.is_live(id) && !self.readers.contains_key(id) {
-                let ended = self.ended.get(id).map(|(_, lines)| lines.clone());
-                let lines = ended.or_else(|| std::fs::read(saved.as_ref()?).ok());
-                self.readers.extend(lines.map(|lines| (id.clone(), Reader::new(lines, size))));
-            }
-            if let Some(reader) = self.readers.get_mut(id) {
+            let reader = if self.is_live(id) { self.readers.get_mut(id) } else { self.reader(id) };
+            if let Some(reader) = reader {
                 reader.size = size;
                 for (row, content) in area.rows().zip(reader.rows()) {
                     let start = usize::from(row.y) * columns + usize::from(row.x);

@@ -20,6 +20,8 @@ use mio::Registry;
 
 use self::input::Heard;
 use self::link::Link;
+pub use self::pace::FRAME;
+use self::paint::Painter;
 use self::picture::Picture;
 use self::route::Turn;
 use self::tty::Tty;
@@ -150,9 +152,9 @@ impl Viewer {
 
     fn obey(&mut self, message: ToHost, stage: &mut Stage, now: Instant) {
         match message {
-            ToHost::Attach(options) => {
+            ToHost::Attach { options, true_colour } => {
                 let channel = self.link.lent.take().and_then(|fd| Channel::new(fd, &stage.registry).ok());
-                self.tty = channel.map(|channel| Tty::new(channel, now));
+                self.tty = channel.map(|channel| Tty::new(channel, Painter::new(true_colour), now));
                 self.link.closed |= self.tty.is_none();
                 (self.options, self.picture) = (options, Picture::default());
                 self.colours_due = Some(now + COLOUR_PATIENCE);

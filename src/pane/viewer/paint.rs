@@ -4,6 +4,7 @@ use std::io::Write;
 use std::ops::Range;
 
 use alacritty_terminal::term::cell::{Cell, Flags};
+use alacritty_terminal::vte::ansi::Color;
 
 use crate::protocol::display::Size;
 use crate::protocol::lines::{self, Pen, write_number};
@@ -27,6 +28,7 @@ pub struct Cursor {
 
 #[derive(Default)]
 pub struct Painter {
+    only_256_colours: bool,
     columns: usize,
     shown: Vec<Cell>,
     /// Indices of the cells that were set since the last frame.
@@ -49,9 +51,18 @@ impl Default for Head {
 }
 
 impl Painter {
+    pub fn new(true_colour: bool) -> Self {
+        Self { only_256_colours: !true_colour, ..Self::default() }
+    }
+
+    pub fn reset_style(&mut self, out: &mut Vec<u8>) {
+        self.head.pen.change_to(Pen::PLAIN, out);
+        out.extend(b"\x1b[m");
+    }
+
     /// Starts again from an empty screen.
     pub fn clear(&mut self, size: Size, out: &mut Vec<u8>) {
-        self.head.pen.change_to(Pen::PLAIN, out);
+        self.reset_style(out);
         out.extend(b"\x1b[2J");
         self.columns = size.columns.into();
         self.shown = vec![Cell::default(); self.columns * usize::from(size.rows)];
@@ -61,6 +72,18 @@ impl Painter {
 
     #[inline]
     pub fn set(&mut self, index: usize, cell: &Cell) {
+        if self.only_256_colours && matches!((cell.fg, cell.bg), (Color::Spec(_), _) | (_, Color::Spec(_))) {
+            let [fg, bg] = [cell.fg, cell.bg].map(|colour| match colour {
+                Color::Spec(rgb) => Color::Indexed(lines::nearest_of_256(rgb.r, rgb.g, rgb.b)),
+                other => other,
+            });
+            return self.replace(index, &Cell { fg, bg, ..cell.clone() });
+        }
+        self.replace(index, cell);
+    }
+
+    #[inline]
+    fn replace(&mut self, index: usize, cell: &Cell) {
         let shown = &mut self.shown[index];
         if shown != cell && !(lines::is_blank(cell) && lines::is_blank(shown)) {
             shown.clone_from(cell);
@@ -146,9 +169,11 @@ impl Painter {
     }
 
     fn is_cheap(&self, gap: Range<usize>) -> bool {
-        let before = &self.shown[gap.start - 1];
-        gap.map(|index| &self.shown[index])
-            .all(|cell| cell.c.is_ascii() && !is_joined(cell) && Pen::of(cell) == Pen::of(before))
+        let pen = Pen::of(&self.shown[gap.start - 1]);
+        gap.map(|index| &self.shown[index]).all(|cell| match lines::is_blank(cell) {
+            true => pen.hides_blanks(),
+            false => cell.c.is_ascii() && !is_joined(cell) && Pen::of(cell) == pen,
+        })
     }
 
     fn write_run(&self, run: Range<usize>, head: &mut Head, out: &mut Vec<u8>) {

@@ -29,11 +29,11 @@ pub struct Tty {
 }
 
 impl Tty {
-    pub fn new(mut channel: Channel, now: Instant) -> Self {
+    pub fn new(mut channel: Channel, painter: Painter, now: Instant) -> Self {
         _ = write!(channel.out, "{ENTER}{}{ASK}", Palette::questions());
         Self {
             channel,
-            painter: Painter::default(),
+            painter,
             pacer: Pacer::new(now),
             parser: InputParser::default(),
             last_input: now,
@@ -58,6 +58,8 @@ impl Tty {
         // The second of each pair is for xterm and tmux, which lack the kitty protocol.
         if options.kitty_keys != self.kitty_keys {
             out.extend(if options.kitty_keys { "\x1b[>5u\x1b[>4;2m" } else { "\x1b[<u\x1b[>4m" }.as_bytes());
+            // Some terminals take that for a style.
+            self.painter.reset_style(out);
         }
         (self.mouse, self.kitty_keys) = (mouse, options.kitty_keys);
     }

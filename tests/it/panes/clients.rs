@@ -53,10 +53,12 @@ fn a_smaller_terminal_shows_the_part_of_the_pane_that_holds_the_cursor() {
 #[test]
 fn a_pane_made_while_detached_has_a_usable_size_and_fits_the_terminal_that_attaches() {
     let world = World::new();
-    world.role("worker", "", &format!("stty size >$OUT/size; {SIZER}"));
+    world.role("worker", "", "trap 'stty size >$OUT/resized' WINCH; stty size >$OUT/size; await never");
     world.project("", "[[step]]\nid = \"work\"\nrole = \"worker\"\n");
     world.start("job");
     assert_eq!(world.evidence("size"), "40 120\n");
+    let _terminal = world.terminal(&[], 80, 24);
+    assert!(world.evidence("resized").split_whitespace().map(|n| n.parse::<u16>().unwrap()).lt([24, 0]));
 }
 
 #[test]

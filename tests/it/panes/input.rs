@@ -118,3 +118,13 @@ fn modes_end_with_the_program_that_set_them() {
     terminal.until("them to stop", |terminal| terminal.has_mode(TermMode::MOUSE_DRAG).then_some(()));
     terminal.until("the usual cursor", |terminal| terminal.raw().contains("\x1b[0 q").then_some(()));
 }
+
+#[test]
+fn the_focus_key_can_be_rebound_and_the_mouse_and_kitty_keys_switched_off() {
+    let world = World::bare();
+    world.user_config("none", "[ui]\nmouse = false\nkitty_keyboard = false\n[ui.keys]\nfocus = \"f12\"\n");
+    let terminal = recording(&world, r"\033[?1000h");
+    terminal.send(format!("{FOCUS_KEY}\x1b[24~z\x1b[24~."));
+    assert_eq!(read_by(&world, &terminal, "pane", "."), format!("{FOCUS_KEY}."));
+    assert!(!terminal.has_mode(TermMode::MOUSE_MODE | TermMode::KITTY_KEYBOARD_PROTOCOL));
+}

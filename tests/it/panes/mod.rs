@@ -1,8 +1,10 @@
 //! Panes, through `tenon panes` in a terminal.
 
 mod clients;
+mod host;
 mod input;
 mod output;
+mod screen;
 mod scrollback;
 
 use crate::support::{Terminal, World};

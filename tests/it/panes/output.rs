@@ -8,7 +8,8 @@ use crate::support::{FOCUS_KEY, Manner, TENON, Terminal, World, put};
 
 #[test]
 fn colours_styles_and_links_reach_the_terminal() {
-    let world = World::bare();
+    let mut world = World::bare();
+    world.env.insert("COLORTERM".into(), "truecolor".into());
     let styled = r"printf '\033[1;4:3;38;2;1;2;3;48;5;200m\033]8;;https://example.com/a\007X\033[m\033]8;;\007Y'; cat";
     let terminal = open(&world, &[styled]);
     terminal.wait_for("XY");
@@ -17,6 +18,11 @@ fn colours_styles_and_links_reach_the_terminal() {
     assert_eq!(cell.flags, Flags::BOLD | Flags::UNDERCURL);
     assert_eq!(cell.hyperlink().unwrap().uri(), "https://example.com/a");
     assert_eq!((next.flags, next.hyperlink()), (Flags::empty(), None));
+
+    world.env.remove("COLORTERM");
+    let older = open(&world, &[]);
+    older.wait_for("XY");
+    assert_eq!(older.cell(CORNER).fg, Color::Indexed(16));
 }
 
 #[test]
@@ -125,4 +131,41 @@ fn no_output_brings_the_server_down_or_makes_it_grow() {
     terminal.send("still here");
     assert_eq!(read_by(&world, &terminal, "calm", "here"), "still here");
     assert!(resident_kilobytes(server) < before + 10_000, "{before} kB, then {}", resident_kilobytes(server));
+}
+
+#[test]
+fn a_spinner_is_read_once_a_frame_and_nothing_after_it_is_missed() {
+    let world = World::bare();
+    let spinner = r"for n in $(seq 60); do printf '\r%s' $n; sleep 0.02; done";
+    let terminal = open(&world, &[&format!("{spinner}; seq 50000; {spinner}; sleep 0.5; echo ' over'; cat")]);
+    terminal.wait_for("60 over");
+}
+
+/// Each `.raw` is what the real CLI wrote to a 120x40 terminal. tmux shows the `.txt` for it.
+#[test]
+fn recorded_agents_look_as_they_do_in_tmux() {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/panes/recordings");
+    for cli in ["claude", "codex", "gemini", "kimi", "opencode"] {
+        let world = World::bare();
+        let replay = format!("stty raw -echo; cat '{}/{cli}.raw'; sleep 999", folder.display());
+        let terminal = world.terminal(&["panes", &replay], 120, 42);
+        let expected = std::fs::read_to_string(folder.join(format!("{cli}.txt"))).unwrap();
+        terminal.until(cli, |terminal| terminal.text().lines().skip(1).take(40).eq(expected.lines().map(str::trim_end)).then_some(()));
+    }
+}
+
+#[test]
+fn ended_panes_leave_the_servers_memory() {
+    let world = World::bare();
+    put(&world.out.join("long"), format!("{}\n", "x".repeat(300)).repeat(10_000));
+    let mut keeper = open(&world, &["cat"]);
+    keeper.wait_for("1 cat");
+    keeper.close();
+    let after_a_pane = || {
+        open(&world, &["cat $OUT/long"]).wait_for("[exit 0]");
+        resident_kilobytes(world.server_pid().unwrap())
+    };
+    let sizes: Vec<usize> = std::iter::repeat_with(after_a_pane).take(12).collect();
+    // Each had 3 MB of scrollback.
+    assert!(sizes[8..].iter().min().unwrap() < &(sizes[..3].iter().max().unwrap() + 8000), "{sizes:?}");
 }
