@@ -50,15 +50,19 @@ class World:
             "LC_ALL": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
         }
-        for folder in (self.out, root / "run"):
+        for folder in (self.repo, self.out, root / "run"):
             folder.mkdir(mode=0o700)
         put(root / "home/.gitconfig", "[user]\nname = Bench\nemail = bench@example.invalid\n[gc]\nauto = 0\n")
         put(self.config / "config.toml", f'[sandbox]\nmode = "{sandbox}"\nwritable = ["{self.out}"]\n')
-        for number in range(files):
-            put(self.repo / f"src/{number // 25}/{number % 25}.txt", f"line of file {number}\n" * 40)
-        put(self.repo / ".tenon/config.toml", '[gates.busy]\nrun = "yes | head -c 300000000"\n')
-        for args in ("init -q -b main", "add -A", "commit -qm First", "repack -adq"):
-            self.run("git", *args.split())
+        contents = {f"src/{number // 25}/{number % 25}.txt": f"line of file {number}\n" * 40 for number in range(files)}
+        contents[".tenon/config.toml"] = '[gates.busy]\nrun = "yes | head -c 300000000"\n'
+        commit = "commit refs/heads/main\ncommitter Bench <bench@example.invalid> 0 +0000\ndata 0\n"
+        commit += "".join(f"M 644 inline {path}\ndata {len(text)}\n{text}" for path, text in contents.items())
+        self.run("git", "init", "-q", "-b", "main")
+        subprocess.run(["git", "fast-import", "--quiet"], cwd=self.repo, env=self.env, input=commit.encode(), check=True)
+        self.run("git", "reset", "-q", "--hard")
+        time.sleep(1)
+        self.run("git", "status")
         self.state = Path(json.loads(self.tenon("paths", "--json"))["state"])
         os.sync()
 

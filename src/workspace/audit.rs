@@ -102,7 +102,8 @@ pub(super) fn git_faults(worktree: &Checkout, branch: &str, head: &Revision) -> 
     let inside = worktree.inside();
     let position = inside.attempt(&["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"], &[])?.stdout;
     // `ls-files -v` begins a plain entry with `H`.
-    let entries = inside.attempt(&["ls-files", "-z", "-v"], &[])?.stdout;
+    let is_untouched = worktree.is_staged(&head.tree);
+    let entries = if is_untouched { Vec::new() } else { inside.attempt(&["ls-files", "-z", "-v"], &[])?.stdout };
     let mut tags = memchr::memchr_iter(0, &entries).map(|end| end + 1).chain([0]).filter_map(|at| entries.get(at));
     let checks = [
         (!worktree.is_linked(), "the .git file was changed"),

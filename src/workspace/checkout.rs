@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::git::Git;
 use super::index::Index;
-use super::name::{path_of, path_text, split};
+use super::name::{folders_above, path_of, path_text, split};
 use super::{Site, files};
 use crate::engine::Revision;
 use crate::places::{Repo, create_private};
@@ -148,7 +148,7 @@ impl Checkout {
         }
         for (path, commit) in gitlinks(&self.git, tree)? {
             let Some((repo, git, at)) = find_submodule(&self.git, &self.source, &path, &commit)? else { continue };
-            if super::name::folders_above(&path).any(|folder| files::is_file(&self.root, folder)) {
+            if folders_above(&path).any(|folder| files::is_file(&self.root, folder)) {
                 continue;
             }
             let (root, home) =
@@ -220,8 +220,18 @@ impl Checkout {
         files::replace(&admin.join("gitdir"), line(b"", &self.root.join(".git")))
     }
 
+    /// Nothing has written the checkout's own index since it was made to list `tree`.
+    pub fn is_staged(&self, tree: &str) -> bool {
+        let stamp = |file: PathBuf| file.metadata().ok().map(|found| (found.len(), found.modified().ok()));
+        let own = stamp(self.admin().join("index"));
+        own.is_some() && own == stamp(self.home.join("staged").join(tree)) && !self.admin().join("index.lock").exists()
+    }
+
     /// Gives the checkout's own git an index that lists `tree`.
     pub fn stage(&self, tree: &str) -> Result<()> {
+        if self.is_staged(tree) {
+            return Ok(());
+        }
         let (saved, name) = (self.home.join("staged"), self.home.join("staged").join(tree));
         if !name.exists() {
             let index = self.index(tree)?;

@@ -226,7 +226,7 @@ pub(super) fn empty_tree(like: &str) -> &'static str {
     }
 }
 
-/// Runs two things side by side.
+/// Runs two things side by side. If both fail, the error is the first one's.
 pub(super) fn both<A: Send, B>(a: impl FnOnce() -> Result<A> + Send, b: impl FnOnce() -> Result<B>) -> Result<(A, B)> {
     thread::scope(|scope| {
         let (a, b) = (scope.spawn(a), b());

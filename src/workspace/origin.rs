@@ -5,7 +5,7 @@ use anyhow::{Context, Result, bail};
 use super::checkout::{find_submodule, gitlinks};
 use super::files;
 use super::git::{Git, NO_HOOKS, OLDEST_GIT, both, complaint, own_env};
-use super::name::{joined, path_text};
+use super::name::{joined, path_of, path_text};
 use crate::engine::{Origin, Revision, Start, branch_of};
 use crate::places::{Places, Repo};
 
@@ -14,10 +14,10 @@ use crate::places::{Places, Repo};
 pub fn origin(places: &Places, from: Option<&str>, review_only: bool) -> Result<(Origin, Vec<String>)> {
     let repo = places.repo()?;
     let git = Git::as_user(&own_env(), &repo.root)?.set(&NO_HOOKS).with("GIT_OPTIONAL_LOCKS", "0");
-    let (checks, found) =
-        both(|| Ok(check_git(&git, review_only)), || Ok(both(|| current_branch(&git), || git.revision("HEAD"))))?;
-    checks?;
-    let (current, head) = found?;
+    let found = || both(|| current_branch(&git), || git.revision("HEAD"));
+    // Only `git status` takes time. Of the errors, that of the checks says most.
+    let (_, (is_dirty, (current, head))) =
+        both(|| check_git(&git, review_only), || both(|| Ok(!review_only && has_uncommitted_work(&git)?), found))?;
     let head = head.context("this repository has no commit yet; make a first commit, and start the task again")?;
     let named = |name: &str| {
         let found = git
@@ -31,7 +31,7 @@ pub fn origin(places: &Places, from: Option<&str>, review_only: bool) -> Result<
     let (branch, start) = if review_only {
         (current, under_review(&git, repo, head, from.map(|(_, revision)| revision))?)
     } else {
-        if from.as_ref().is_none_or(|(_, from)| *from == head) && has_uncommitted_work(&git)? {
+        if is_dirty && from.as_ref().is_none_or(|(_, from)| *from == head) {
             notices.push("your uncommitted changes are left out: the task starts from the last commit".to_owned());
         }
         let branch = match &from {
@@ -158,7 +158,7 @@ fn under_review(git: &Git, repo: &Repo, head: Revision, named: Option<Revision>)
 fn uncommitted_tree(git: &Git, repo: &Repo) -> Result<String> {
     let scratch = tempfile::tempdir()?;
     let (own, copy) = (git.text(&["rev-parse", "--git-path", "index"])?, scratch.path().join("index"));
-    let own = repo.root.join(super::path_of(&own));
+    let own = repo.root.join(path_of(&own));
     if own.exists() {
         files::copy(&own, &copy)?;
     }

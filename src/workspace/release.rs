@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow, bail};
 use super::audit::ensure_no_submodule_edits;
 use super::checkout::Checkout;
 use super::furnish::DEPENDENCY_FOLDERS;
-use super::name::{path_of, split};
+use super::name::{path_of, path_text, split};
 use super::record::Record;
 use super::scan::Scan;
 use super::{Site, files};
@@ -97,7 +97,7 @@ impl Site {
         if DEPENDENCY_FOLDERS.contains(&name) || BUILD_FOLDERS.contains(&name) || path.join("CACHEDIR.TAG").exists() {
             return Vec::new();
         }
-        let inside = files::entries(&path).filter_map(|inner| Some(super::path_text(inner.file_name()?.as_ref())));
+        let inside = files::entries(&path).filter_map(|inner| Some(path_text(inner.file_name()?.as_ref())));
         inside.flat_map(|name| self.irreplaceable(worktree, record, &format!("{entry}/{name}"))).collect()
     }
 

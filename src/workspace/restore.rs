@@ -8,6 +8,7 @@ use anyhow::{Result, bail};
 use super::audit::ensure_no_submodule_edits;
 use super::checkout::Checkout;
 use super::diff::{self, ChangeKind};
+use super::index::Index;
 use super::name::folders_above;
 use super::record::Record;
 use super::scan::known_now;
@@ -58,8 +59,10 @@ impl Site {
             ),
             None => {}
         }
-        if !begun.exists() && !record.has_flagged_submodule {
-            ensure_no_submodule_edits(worktree, from)?;
+        if let Some((held, _)) =
+            Index::kept(&worktree.home).filter(|_| !begun.exists() && !record.has_flagged_submodule)
+        {
+            ensure_no_submodule_edits(worktree, &held)?;
         }
         fs::write(&begun, "")?;
         for added in files().filter(|change| change.kind != ChangeKind::Deleted) {

@@ -1,16 +1,23 @@
 //! Making a task's branch and worktree, and moving them on to a new commit.
 
+use std::thread;
+use std::time::Duration;
+
 use anyhow::{Context, Result, bail};
 
 use super::checkout::{Checkout, Head};
 use super::furnish::Order;
 use super::git::both;
+use super::index::Index;
 use super::record::Record;
 use super::scan::known_now;
-use super::{Site, files, ignore, include};
+use super::{Site, clean, files, ignore, include};
 use crate::engine::{Revision, Start, branch_of};
 use crate::process::Cancel;
 use crate::sandbox::Sandbox;
+
+/// In bytes: about 3,000 files.
+const LARGE_INDEX: u64 = 256 << 10;
 
 impl Site {
     /// Makes the branch and the worktree, and runs `setup`. `follows` is a commit or ref to start
@@ -39,19 +46,39 @@ impl Site {
             self.claim(&worktree, &start)?;
         }
         let refs = [(self.branch(), start.head.commit.as_str()), (self.snapshot_ref(0), &start.tree)];
-        let ((), included) = both(|| worktree.git.set_refs(&refs), || include::listed(self))?;
-        let branch = self.branch();
+        let (branch, included) = (self.branch(), include::listed(self)?);
         let order = Order { tree: &start.tree, head: Head::Branch(&branch), staged: &start.head.tree, included, setup };
-        let mut record = self.furnish(&worktree, &order, sandbox, cancel)?;
+        let (set_refs, furnish) =
+            (|| worktree.git.set_refs(&refs), || self.furnish(&worktree, &order, sandbox, cancel));
+        // `setup` may ask git about the branch.
+        let ((), mut record) = if setup.is_some() { (set_refs()?, furnish()?) } else { both(set_refs, furnish)? };
         if setup.is_some() || !record.included.is_empty() || worktree.root.join(".gitmodules").exists() {
             record.known = known_now(&worktree.root);
         }
         record.start = Some(start.clone());
         record.save(&worktree.home)?;
         // No role should wait for this, and a crash in the middle of it does no harm.
-        let places = self.places.clone();
-        std::thread::spawn(move || super::clean::trim(&places));
+        let (site, head) = (self.clone(), start.head.clone());
+        thread::spawn(move || {
+            _ = site.settle_index(&head);
+            clean::trim(&site.places);
+        });
         Ok(start)
+    }
+
+    /// Git reads again each file that was written in the same second as the index. In a large
+    /// checkout those are many, so the index is written once more when that second has passed.
+    fn settle_index(&self, head: &Revision) -> Result<()> {
+        let size = Index::kept(&self.home()).map(|(_, file)| file.metadata()).transpose()?;
+        if size.is_none_or(|index| index.len() < LARGE_INDEX) {
+            return Ok(());
+        }
+        thread::sleep(Duration::from_secs(1));
+        let worktree = self.worktree()?.trusting(head);
+        let Some((tree, _)) = Index::kept(&worktree.home) else { return Ok(()) };
+        let index = worktree.index(&tree)?;
+        index.git.run(&["update-index", "-q", "--ignore-submodules", "--refresh"])?;
+        index.keep(&tree)
     }
 
     /// Moves the task's branch, and the worktree's `HEAD` and index, to a commit.
