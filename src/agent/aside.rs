@@ -26,7 +26,7 @@ impl<'a> Aside<'a> {
         let aside = Self { places, task };
         let _alone = starting();
         for name in names {
-            let Some(file) = in_worktree(places, task, name).filter(|file| file.symlink_metadata().is_ok()) else {
+            let Some(file) = inside(&places.worktree(task), name).filter(|file| file.symlink_metadata().is_ok()) else {
                 continue;
             };
             create_private(&shelf(places, task))?;
@@ -59,7 +59,7 @@ pub fn put_back(places: &Places, task: &str) {
     }
     for name in Cli::ALL.into_iter().flat_map(|cli| cli.adapter().project_config()) {
         let shelved = shelved(places, task, name);
-        if let Some(file) = in_worktree(places, task, name).filter(|_| shelved.symlink_metadata().is_ok()) {
+        if let Some(file) = inside(&places.worktree(task), name).filter(|_| shelved.symlink_metadata().is_ok()) {
             // A role may have made something there in the meantime.
             _ = fs::remove_file(&file).or_else(|_| fs::remove_dir_all(&file));
             _ = fs::rename(shelved, file);
@@ -68,9 +68,16 @@ pub fn put_back(places: &Places, task: &str) {
     _ = fs::remove_dir(shelf);
 }
 
+/// In a throwaway checkout, nothing needs to come back.
+pub fn discard(copy: &Path, names: &[&str]) {
+    for file in names.iter().filter_map(|name| inside(copy, name)) {
+        _ = fs::remove_file(&file).or_else(|_| fs::remove_dir_all(&file));
+    }
+}
+
 /// Nothing if a link on the way leads out of the worktree.
-fn in_worktree(places: &Places, task: &str, name: &str) -> Option<PathBuf> {
-    let worktree = places.worktree(task).canonicalize().ok()?;
+fn inside(worktree: &Path, name: &str) -> Option<PathBuf> {
+    let worktree = worktree.canonicalize().ok()?;
     let file = worktree.join(name);
     let folder = file.parent()?.canonicalize().ok().filter(|folder| folder.starts_with(&worktree))?;
     Some(folder.join(Path::new(name).file_name()?))

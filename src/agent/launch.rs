@@ -8,7 +8,7 @@ use std::{fs, thread};
 use anyhow::Result;
 
 use super::adapter::Cli;
-use super::aside::Aside;
+use super::aside::{self, Aside};
 use super::ledger::Ledger;
 use super::profile::Profile;
 use super::setup::{self, Setup};
@@ -64,7 +64,14 @@ fn carry_out(
     let (sender, events) = channel();
     places.create_runtime()?;
     let mut socket = RoleSocket::bind(&setup.socket, assignment.tools.clone(), desk.clone(), sender.clone())?;
-    let aside = adapter.map(|adapter| Aside::set(places, task, adapter.project_config())).transpose()?;
+    let project_config = adapter.map(|adapter| adapter.project_config());
+    let aside = match &assignment.copy {
+        Some(copy) => {
+            aside::discard(copy, project_config.unwrap_or_default());
+            None
+        }
+        None => project_config.map(|names| Aside::set(places, task, names)).transpose()?,
+    };
     if cancel.is_cancelled() {
         return Ok((None, Usage::default()));
     }

@@ -42,6 +42,8 @@ pub struct Assignment {
     pub converses: bool,
     pub timeout: Option<Duration>,
     pub prompt: String,
+    /// A throwaway checkout to run in, in place of the task's worktree.
+    pub copy: Option<std::path::PathBuf>,
     /// The environment of the user who started the task.
     pub env: Env,
 }

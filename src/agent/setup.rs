@@ -76,7 +76,12 @@ impl<'a> Setup<'a> {
             profile,
             places,
             sandboxed,
-            worktree: places.worktree(task).canonicalize().context("the task's worktree is gone")?,
+            worktree: assignment
+                .copy
+                .clone()
+                .unwrap_or_else(|| places.worktree(task))
+                .canonicalize()
+                .context("the task's worktree is gone")?,
             state: state_folder(&folder, cli.map_or("state", |cli| cli.name())),
             prompt_file: places.prompt(task, order.number),
             // A socket's whole path holds about a hundred bytes.

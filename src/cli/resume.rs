@@ -2,7 +2,7 @@ use anyhow::Result;
 
 use crate::engine::Command;
 
-/// Carry on after a pause, a crash or `tenon stop`, or start a queued task now
+/// Carry on after a pause, a crash or `tenon stop`, start a queued task now, or take in your edits to a waiting one
 #[derive(clap::Args)]
 pub struct Args {
     /// The task

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::facts::{BriefCheck, Ending, GateResult, Revision, Snapshot, Start, Time, Usage};
 use super::handoff::{Brief, Handoff};
 use super::issues::{IssueList, ListChange};
-use super::phase::{Approval, Duty, Phase};
+use super::phase::{Approval, Duty, Next, Phase, Turn};
 use super::task::{Edit, Failure, Flag, Launch, Merging, Note, Order, Outcome, Seat, Spec, StepState, Task, Tries};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -121,6 +121,7 @@ impl Task {
             updated: at,
             ended: None,
             amendments: Vec::new(),
+            amendments_seen: 0,
             phase: Phase::Queued,
             interrupted: false,
             stall: None,
@@ -210,14 +211,11 @@ impl Task {
             }
             Event::FixBrief { step, brief } => self.steps.get_mut(*step).ok_or(Misfit)?.fix_brief = Some(brief.clone()),
             Event::Attended { ms } => self.attended_ms = self.attended_ms.saturating_add(*ms),
-            Event::Approved(approval) => {
-                self.wants_landing |= approval.land;
-                self.trouble = None;
-            }
-            Event::Rejected(_) => self.trouble = None,
+            Event::Approved(_) | Event::Rejected(_) => self.trouble = None,
             Event::Committed(revision) => {
                 (self.head, self.base, self.merging) = (revision.clone(), revision.clone(), None);
                 self.commits.push(revision.clone());
+                self.wants_landing |= matches!(self.phase, Phase::Committing(Approval { land: true, .. }));
             }
             Event::LandingAsked => (self.wants_landing, self.trouble) = (true, None),
             Event::Merged { merging, tree } => {
@@ -252,6 +250,9 @@ impl Task {
             return Err(Misfit);
         }
         self.sandbox.clone_from(&order.sandbox);
+        if order.duty == Duty::Step {
+            self.amendments_seen = self.amendments.len();
+        }
         self.launches.push(Launch {
             order: order.clone(),
             started: at,
@@ -273,7 +274,19 @@ impl Task {
     fn add_snapshot(&mut self, launch: Option<u32>, snapshot: &Snapshot) -> Result<(), Misfit> {
         self.snapshots += 1;
         match launch {
-            None => self.restored = self.allowed.len(),
+            None => {
+                self.restored = self.allowed.len();
+                // What the user adds to a step that freezes, before it has passed, is frozen with the rest.
+                let within_step = matches!(
+                    self.phase,
+                    Phase::Syncing {
+                        then: Next::Pass | Next::Retry { duty: Duty::Step, .. } | Next::Launch { duty: Duty::Step, .. }
+                    }
+                );
+                if within_step && self.step().freeze {
+                    self.steps[self.cursor].changed.extend(snapshot.changed.iter().cloned());
+                }
+            }
             Some(number) => {
                 let Order { role, step, duty, .. } = self.launch_mut(number)?.order.clone();
                 if duty == Duty::Step {
@@ -281,7 +294,7 @@ impl Task {
                 }
                 if !snapshot.violations.is_empty() {
                     let (violations, found) = (snapshot.violations.clone(), snapshot.found.clone());
-                    self.flags.push(Flag { launch: number, role, violations, found });
+                    self.flags.push(Flag { launch: number, role: self.suspects().unwrap_or(role), violations, found });
                 }
             }
         }
@@ -290,6 +303,13 @@ impl Task {
             self.edits.push(Edit { launch, from, to: self.tree.clone(), paths: snapshot.changed.clone() });
         }
         Ok(())
+    }
+
+    /// Readers side by side share one worktree, so the audit cannot tell which of them wrote.
+    fn suspects(&self) -> Option<String> {
+        let Phase::Auditing { turn: Turn { duty: Duty::Step, .. }, .. } = self.phase else { return None };
+        let roles = &self.step().roles;
+        roles.iter().all(|role| !self.plan().roles[role].is_writer()).then(|| roles.join(" or "))
     }
 
     fn tries_mut(&mut self, seat: Seat) -> &mut Tries {

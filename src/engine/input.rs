@@ -15,6 +15,8 @@ pub enum Input {
     Baseline(Vec<GateResult>),
     /// The queue has room, and the tasks that this one follows are done.
     Admitted,
+    /// This task, which the queued one follows, was aborted.
+    Stranded(String),
     /// The server is ending, or finds that it ended, while work was in progress.
     Interrupted,
     /// Tenon cannot go on with the task until the user has seen to this.

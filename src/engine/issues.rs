@@ -13,6 +13,8 @@ pub struct IssueList {
     pub findings: Vec<Raised>,
     /// `I1` is the first.
     pub issues: Vec<Issue>,
+    /// The issues that the user closed, which only the user may reopen.
+    pub closed_by_user: std::collections::BTreeSet<String>,
 }
 
 /// A finding, with where it came from.
@@ -109,11 +111,13 @@ impl IssueList {
                 self.findings.get_mut(index(finding, 'F')?)?.fate = Some(fate.clone());
             }
             ListChange::Opened(issue) => self.issues.push(issue.clone()),
-            ListChange::Closed { issue, why, .. } => {
+            ListChange::Closed { issue, by, why } => {
+                self.closed_by_user.extend((by == USER).then(|| issue.clone()));
                 let issue = self.issues.get_mut(index(issue, 'I')?)?;
                 (issue.state, issue.why) = (IssueState::Closed, Some(why.clone()));
             }
             ListChange::Reopened { issue } => {
+                self.closed_by_user.remove(issue);
                 let issue = self.issues.get_mut(index(issue, 'I')?)?;
                 (issue.state, issue.why) = (IssueState::Open, None);
             }

@@ -9,6 +9,9 @@ use super::query::CONFLICT_GATE;
 use super::scope::Scope;
 use super::task::{Failure, Task};
 
+/// How long finished work waits for the gates on the starting tree before those are given up.
+const BASELINE_PATIENCE_MS: u64 = 5_000;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Job {
     /// Make the branch and the worktree, and run `setup`.
@@ -93,8 +96,11 @@ impl Task {
         let look = |author| Look { number: self.snapshots + 1, before: self.tree.clone(), head: head(), author };
         Some(match &self.phase {
             Phase::Queued | Phase::Working(_) | Phase::Done | Phase::Aborted => return None,
-            // Two runs of one suite at once would fight over ports and databases.
-            Phase::Gating(_) | Phase::Proving if self.baseline.is_none() => return None,
+            // Two runs of one suite at once would fight over ports and databases. Only a `!gate` is worth a long wait.
+            Phase::Gating(_) | Phase::Proving if self.baseline.is_none() => {
+                let mut named = self.plan().flow.steps.iter().flat_map(|step| &step.gates);
+                return (!named.any(|gate| gate.must_fail)).then(|| Job::WakeAt(self.updated + BASELINE_PATIENCE_MS));
+            }
             Phase::Preparing => Job::Prepare,
             Phase::Auditing { turn, .. } => {
                 let launch = self.author(turn);

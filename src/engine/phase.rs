@@ -66,7 +66,7 @@ pub enum Duty {
     Arbiter { dispute: bool, review: Review },
     /// The lead's work between steps. Unless it sends the work elsewhere, `then` follows.
     Lead { cause: Cause, then: Box<Next> },
-    /// A conversation that the user opened with the lead. It is read-only, beside whatever else runs.
+    /// A conversation that the user opened with the lead. It runs on a copy of the tree, beside whatever else runs.
     Talk,
 }
 

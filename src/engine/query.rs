@@ -130,7 +130,8 @@ impl Task {
         Scope {
             writes: role.writes.clone(),
             edits_only: role.edits_only,
-            brief: own_step.and_then(|step| self.brief_for(step)).map(|brief| brief.scope.clone()),
+            // A child's own scope keeps it clear of its siblings, so no later brief replaces it.
+            brief: self.spec.brief.as_ref().or_else(|| self.brief_for(own_step?)).map(|brief| brief.scope.clone()),
             frozen: frozen.flat_map(|(_, (_, state))| state.changed.iter().cloned()).collect(),
             protects: protects.cloned().collect(),
             allowed: self.allowed.iter().cloned().chain(conflicts.map(|path| exact_pattern(path))).collect(),
@@ -177,7 +178,7 @@ impl Task {
     pub fn list_for(&self, order: &Order) -> IssueList {
         let rules = self.is_lead(&order.role) || matches!(order.duty, Duty::Arbiter { .. });
         let findings = if rules { self.list.findings.clone() } else { Vec::new() };
-        IssueList { findings, issues: self.list.issues.clone() }
+        IssueList { findings, issues: self.list.issues.clone(), ..IssueList::default() }
     }
 
     /// The launch is in conversation with the user, so its turn may end without a handoff.
@@ -204,7 +205,9 @@ impl Task {
     /// The gates that must be green, or waived, for a sign-off at the present step.
     pub fn sign_off_gates(&self) -> Vec<String> {
         let plan = self.plan();
-        let named = plan.flow.steps[..=self.cursor].iter().flat_map(|step| &step.gates);
+        // Work that was sent back to an earlier step still holds what later steps wrote.
+        let furthest = self.steps.iter().rposition(|step| !step.changed.is_empty()).unwrap_or(0).max(self.cursor);
+        let named = plan.flow.steps[..=furthest].iter().flat_map(|step| &step.gates);
         let mut names = Vec::new();
         for gate in named.filter(|gate| !gate.must_fail && !plan.gates[&gate.name].reads_artifact()) {
             if !names.contains(&gate.name) {
@@ -274,7 +277,9 @@ impl Task {
         }
         let body =
             if title.ends_with('…') { goal } else { goal.split_once('\n').map_or("", |(_, rest)| rest.trim()) };
-        let parts = [title.as_str(), body].into_iter().chain(self.amendments.iter().map(String::as_str));
+        let parts = [title.as_str(), body]
+            .into_iter()
+            .chain(self.amendments[..self.amendments_seen].iter().map(String::as_str));
         parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
     }
 }

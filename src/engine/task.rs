@@ -19,6 +19,8 @@ pub struct Task {
     pub ended: Option<Time>,
     /// The user's changes to the goal, oldest first.
     pub amendments: Vec<String>,
+    /// How many of them a step's role has been shown.
+    pub amendments_seen: usize,
     pub phase: Phase,
     /// The server ended while work was in progress. Nothing runs until `resume`.
     pub interrupted: bool,

@@ -185,6 +185,7 @@ fn why(task: &Task) -> String {
         Phase::Auditing { .. } => "auditing the changes",
         Phase::Syncing { .. } | Phase::Waiting(_) => "reading the worktree",
         Phase::Restoring { .. } => "updating the worktree",
+        Phase::Gating(_) | Phase::Proving if task.baseline.is_none() => "running the gates on the starting tree",
         Phase::Proving if task.merging.is_some() => "not landed yet: the base has moved, so the merge is being gated",
         Phase::Gating(_) | Phase::Proving => "running the gates",
         Phase::Committing(_) | Phase::Publishing => "committing",

@@ -14,7 +14,7 @@ use super::desk::LaunchDesk;
 use super::supervisor::Active;
 use super::{Server, log};
 use crate::agent::{self, Assignment};
-use crate::engine::{CommitOrder, Ending, Finished, Input, Job, Report, Task, Time, Unavailable};
+use crate::engine::{CommitOrder, Duty, Ending, Finished, Input, Job, Report, Task, Time, Unavailable};
 use crate::process::{Cancel, Env};
 use crate::protocol::control::{CommitReport, MESSAGE_LIMIT, Reply, read_line, write_line};
 use crate::protocol::status::Status;
@@ -102,21 +102,24 @@ impl Work {
     fn run(&self, task: Arc<Task>, launch: u32) -> Result<Input> {
         let (places, order) = (&self.site.places, task.launch(launch).context("no such launch")?.order.clone());
         let step = &task.plan().flow.steps[order.step];
+        let (sandbox, talks) = (self.sandbox()?, order.duty == Duty::Talk);
+        let copy = talks.then(|| self.site.copy(&order.tree, &task.head, &sandbox, &self.cancel)).transpose()?;
         let assignment = Assignment {
+            copy: copy.as_ref().map(|copy| copy.path().to_owned()),
             task: task.id().to_owned(),
             step: step.id.clone(),
             role: task.role(&order).clone(),
             scope: task.scope(&order),
             tools: task.tools(&order),
             converses: task.converses(&order),
-            timeout: step.timeout_ms.filter(|_| order.duty != crate::engine::Duty::Talk).map(Duration::from_millis),
+            timeout: step.timeout_ms.filter(|_| !talks).map(Duration::from_millis),
             prompt: prompt::compose(&task, &order, places)?,
             env: (*self.env).clone(),
             order: order.clone(),
         };
         let desk = Arc::new(LaunchDesk { server: self.server.clone(), task: task.id().to_owned(), order });
         drop(task);
-        agent::run(assignment, places, &self.server.host, &*self.sandbox()?, desk, &self.cancel);
+        agent::run(assignment, places, &self.server.host, &sandbox, desk, &self.cancel);
         // A launch that has reported its end is cancelled by then, and this is dropped.
         Err(anyhow!("it ended without saying how"))
     }

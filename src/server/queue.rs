@@ -4,18 +4,24 @@ use std::sync::Arc;
 
 use super::supervisor::Supervisor;
 use super::{Server, log};
-use crate::engine::{Input, Spec, State, Waiting};
+use crate::engine::{Input, Spec, State, Task, Waiting};
 use crate::protocol::status::Status;
 
 impl Supervisor {
     /// Starts, oldest first, each queued task that has room and nothing to wait for.
     pub fn admit(&mut self, server: &Arc<Server>) {
         let queued = self.active.values().map(|active| &active.task).filter(|task| task.state() == State::Queued);
+        let aborted = |id: &&String| self.statuses.get(*id).is_some_and(|status| status.state == State::Aborted);
+        let stranded = |task: &Arc<Task>| Some((task.id().to_owned(), task.spec.after.iter().find(aborted)?.clone()));
+        let stranded: Vec<_> = queued.clone().filter_map(stranded).collect();
         let mut ready: Vec<_> = queued
             .filter(|task| self.may_follow(&task.spec))
             .map(|task| (task.created, task.id().to_owned()))
             .collect();
         ready.sort();
+        for (id, other) in stranded {
+            self.decide(server, &id, Input::Stranded(other)).unwrap_or_else(log);
+        }
         for (_, id) in ready {
             let limit = self.surroundings.tasks().max_running.map_or(usize::MAX, usize::from);
             if self.stopping || self.statuses.values().filter(|status| takes_a_place(status)).count() >= limit {

@@ -100,7 +100,11 @@ impl Supervisor {
     pub fn settle(&mut self, server: &Arc<Server>, id: &str) {
         let Some(active) = self.active.get_mut(id) else { return };
         let mut wanted = if self.stopping { Vec::new() } else { active.task.jobs() };
-        wanted.retain(|job| !matches!(job, Job::WakeAt(_)) || self.surroundings.tasks().resume_at_reset);
+        wanted.retain(|job| {
+            !matches!(job, Job::WakeAt(_))
+                || active.task.waiting().is_none()
+                || self.surroundings.tasks().resume_at_reset
+        });
         active.running.iter().filter(|running| !wanted.contains(&running.job)).for_each(|it| it.cancel.cancel());
         // Nothing starts while a role or gate is still ending, so no two ever write in one place.
         if !active.is_winding_down() {

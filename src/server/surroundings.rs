@@ -35,6 +35,7 @@ impl Surroundings {
             Input::User(Command::Attend { .. } | Command::Abort | Command::Pause | Command::Triage(_))
             | Input::Role(_, Report::NeedsPerson(_) | Report::Used(_) | Report::Triage(_) | Report::Handoff { .. })
             | Input::Baseline(_)
+            | Input::Stranded(_)
             | Input::Interrupted
             | Input::Stalled(_) => {}
             Input::User(_) => self.refresh(places, env)?,

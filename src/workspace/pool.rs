@@ -26,6 +26,8 @@ pub(super) enum Purpose {
     Commit,
     /// A commit with no hook to run, which needs no files.
     PlainCommit,
+    /// For a role that reads while another may write, and whose changes nobody would audit.
+    Reading,
 }
 
 /// The sole use of a checkout, until it is dropped.
@@ -41,9 +43,16 @@ impl Site {
         self.lease_for(Purpose::Gate, head, cancel)
     }
 
+    /// A copy of a tree, of which nothing is kept.
+    pub fn copy(&self, tree: &str, head: &Revision, sandbox: &Sandbox, cancel: &Cancel) -> Result<Lease> {
+        let lease = self.lease_for(Purpose::Reading, head, cancel)?;
+        lease.hold(tree, None, sandbox, cancel).map(|()| lease)
+    }
+
     pub(super) fn lease_for(&self, purpose: Purpose, head: &Revision, cancel: &Cancel) -> Result<Lease> {
         let name = match purpose {
             Purpose::Gate => "gate",
+            Purpose::Reading => "reading",
             Purpose::Commit => "commit",
             Purpose::PlainCommit => "plain-commit",
         };

@@ -9,9 +9,10 @@ impl Rules<'_> {
         self.task.check(&command)?;
         let wait = self.task.open_wait().cloned();
         match command {
-            Command::Approve { .. } if wait.is_none() => self.resume(),
+            Command::Approve { .. } if self.task.phase == Phase::Publishing => self.resume(),
             Command::Approve { message, land, .. } => {
                 let (tree, message) = (self.task.tree.clone(), self.task.commit_message(message));
+                self.resume();
                 self.sync(Next::Commit(Approval { tree, message, land }));
             }
             Command::Reject { text, comments } => self.reject(&text, comments),
@@ -22,7 +23,7 @@ impl Rules<'_> {
                 self.note(USER, target, Seat::Step, text);
                 self.emit(Event::RoundsReset);
                 if wait.is_some() {
-                    self.accept_inbox();
+                    self.overrule();
                 }
                 self.divert(Detour::Send(target));
             }
@@ -38,12 +39,13 @@ impl Rules<'_> {
             Command::Pause => self.divert(Detour::Pause),
             Command::Resume => match wait {
                 Some(Wait { kind: Waiting::Paused | Waiting::Quota, retry: Some(next), .. }) => self.sync(next),
+                Some(_) => self.divert(Detour::Relaunch),
                 _ if self.task.phase == Phase::Queued => self.go(Next::Prepare),
                 _ => self.resume(),
             },
             Command::Amend { text } => {
                 self.emit(Event::Amended(text));
-                self.relaunch();
+                if wait.is_some() { self.divert(Detour::Relaunch) } else { self.relaunch() }
             }
             Command::Allow { pattern } => {
                 self.emit(Event::Allowed(pattern));
@@ -97,16 +99,13 @@ impl Rules<'_> {
             Phase::Proving => self.go(redirect(Next::Prove, detour)),
             Phase::Waiting(wait) if wait.kind == Waiting::SignOff => self.sync(redirect(Next::Prove, detour)),
             Phase::Waiting(wait) => self.sync(redirect(Next::Wait(Box::new(wait)), detour)),
-            Phase::Committing(_)
-            | Phase::Publishing
-            | Phase::Landing
-            | Phase::Splitting { .. }
-            | Phase::Done
-            | Phase::Aborted => {}
+            Phase::Committing(_) => self.sync(redirect(Next::Prove, detour)),
+            Phase::Publishing | Phase::Landing | Phase::Splitting { .. } | Phase::Done | Phase::Aborted => {}
         }
     }
 
     fn reject(&mut self, text: &str, comments: Vec<Finding>) {
+        self.resume();
         self.emit(Event::Rejected(text.to_owned()));
         self.emit(Event::RoundsReset);
         let general = (!text.trim().is_empty()).then(|| from_feedback(text));
@@ -119,8 +118,17 @@ impl Rules<'_> {
         self.sync(Next::Rework { findings });
     }
 
-    fn accept(&mut self, next: Next) {
+    /// The user goes past a wait. Findings that nobody has judged or triaged stay on the list.
+    fn overrule(&mut self) {
+        let retry = self.task.open_wait().and_then(|wait| wait.retry.clone());
+        if let Some(Next::Retry { keep, .. } | Next::Launch { keep, .. }) = retry {
+            self.raise_unjudged(&keep);
+        }
         self.accept_inbox();
+    }
+
+    fn accept(&mut self, next: Next) {
+        self.overrule();
         if next == Next::Pass {
             let latest = |role: &String| {
                 let mut own = self.task.launches.iter().rev().filter(|launch| {

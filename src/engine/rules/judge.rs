@@ -34,8 +34,9 @@ impl Rules<'_> {
             let says = |it: &Handoff| it.verdict == verdict && (verdict != Verdict::Blocked || it.send_to.is_none());
             keep.iter().copied().find(|number| of(number).and_then(Launch::handoff).is_some_and(says))
         };
-        let sends = self.said(&turn).iter().any(|(_, handoff)| handoff.send_to.is_some());
+        let sends = self.said(&keep).iter().any(|(_, handoff)| handoff.send_to.is_some());
         if let Some(launch) = with(Verdict::Blocked) {
+            self.raise_unjudged(&keep);
             self.setback(Failure::Blocked(launch), duty);
         } else if duty == Duty::Step && (sends || with(Verdict::Changes).is_some()) {
             self.conclude(&turn);
@@ -52,9 +53,16 @@ impl Rules<'_> {
         turn.launches.iter().copied().filter(has_handoff).collect()
     }
 
-    fn said(&self, turn: &Turn) -> Vec<Said> {
-        let launches = turn.launches.iter().filter_map(|&number| self.task.launch(number));
+    fn said(&self, launches: &[u32]) -> Vec<Said> {
+        let launches = launches.iter().filter_map(|&number| self.task.launch(number));
         launches.filter_map(|launch| Some((launch.order.role.clone(), launch.handoff()?.clone()))).collect()
+    }
+
+    /// Lists the findings of handoffs whose turn will not be concluded.
+    pub(super) fn raise_unjudged(&mut self, launches: &[u32]) {
+        for (role, handoff) in self.said(launches) {
+            self.raise(&role, &handoff.findings, self.back());
+        }
     }
 
     fn fail(&mut self, failure: Failure, duty: Duty, keep: Vec<u32>) {
@@ -111,7 +119,7 @@ impl Rules<'_> {
     }
 
     fn conclude(&mut self, turn: &Turn) {
-        let said = self.said(turn);
+        let said = self.said(&turn.launches);
         self.emit(Event::Delivered { seat: turn.duty.seat(), launches: self.handed_off(turn) });
         match (turn.duty.clone(), said.first()) {
             (Duty::Arbiter { review, .. }, Some(ruling)) => self.conclude_arbiter(review, ruling),
@@ -132,7 +140,7 @@ impl Rules<'_> {
             let raised = self.raise(role, &handoff.findings, target);
             if handoff.verdict == Verdict::Changes {
                 findings.extend(raised);
-                self.pass_on_brief(handoff, target);
+                self.pass_on_brief(role, handoff, target);
             }
         }
         let review = Review { findings, upheld: false, to: sent.map(|(target, _)| target) };
@@ -189,14 +197,20 @@ impl Rules<'_> {
     /// Gives a step the lead's summary, and its brief if there is one.
     pub(super) fn send_word(&mut self, (lead, handoff): &Said, step: usize) {
         self.note(lead, step, Seat::Step, handoff.summary.clone());
-        self.pass_on_brief(handoff, Some(step));
+        self.pass_on_brief(lead, handoff, Some(step));
     }
 
-    fn pass_on_brief(&mut self, handoff: &Handoff, step: Option<usize>) {
-        if let (Some(brief), Some(step)) = (&handoff.brief, step)
-            && self.task.steps[step].fix_brief.as_ref() != Some(brief)
-        {
-            self.emit(Event::FixBrief { step, brief: brief.clone() });
+    /// Only the lead, or a role that wrote a brief in an earlier step, can change a brief's scope.
+    fn pass_on_brief(&mut self, role: &str, handoff: &Handoff, step: Option<usize>) {
+        let (Some(mut brief), Some(step)) = (handoff.brief.clone(), step) else { return };
+        let earlier = self.task.steps[..step].iter().flat_map(|state| &state.handoffs);
+        let mut own = earlier.filter_map(|&number| self.task.launch(number)).filter(|it| it.order.role == role);
+        let may_rescope = self.task.is_lead(role) || own.any(|it| it.handoff().is_some_and(|it| it.brief.is_some()));
+        if let Some(standing) = self.task.brief_for(step).filter(|_| !may_rescope) {
+            brief.scope.clone_from(&standing.scope);
+        }
+        if self.task.steps[step].fix_brief.as_ref() != Some(&brief) {
+            self.emit(Event::FixBrief { step, brief });
         }
     }
 }

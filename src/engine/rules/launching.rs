@@ -14,17 +14,14 @@ impl Rules<'_> {
             return self.go(Next::Launch { duty, keep });
         }
         let last = tries.failure.as_ref().map(|failure| format!(": {}", self.task.explain(failure)));
-        let (roles, used) = (self.roles(&duty).join(" and "), tries.used);
+        let (roles, used) = (self.roles(&duty, &keep).join(" and "), tries.used);
         let why = format!("{roles} failed {used} of {} tries{}", tries.allowed, last.unwrap_or_default());
         let accept = accepting(&duty);
         self.wait(Waiting::Tries, why, Some(Next::Retry { duty, keep }), accept);
     }
 
     pub(super) fn launch(&mut self, duty: Duty, keep: Vec<u32>) {
-        let mut roles = self.roles(&duty);
-        roles.retain(|role| {
-            !keep.iter().filter_map(|&number| self.task.launch(number)).any(|it| it.order.role == *role)
-        });
+        let roles = self.roles(&duty, &keep);
         if let Some((kind, why)) = self.cap_reached(roles.len()) {
             let accept = accepting(&duty);
             return self.wait(kind, why, Some(Next::Launch { duty, keep }), accept);
@@ -113,12 +110,17 @@ impl Rules<'_> {
         Some((Waiting::Budget, format!("the task has used {tokens} tokens of a budget of {budget}")))
     }
 
-    fn roles(&self, duty: &Duty) -> Vec<String> {
-        match duty {
+    /// The duty's roles that have no handoff in `keep`.
+    fn roles(&self, duty: &Duty, keep: &[u32]) -> Vec<String> {
+        let mut roles: Vec<String> = match duty {
             Duty::Step => self.task.step().roles.clone(),
             Duty::Arbiter { .. } => self.task.step().arbiter.iter().cloned().collect(),
             Duty::Lead { .. } | Duty::Talk => self.task.plan().flow.lead.iter().cloned().collect(),
-        }
+        };
+        roles.retain(|role| {
+            !keep.iter().filter_map(|&number| self.task.launch(number)).any(|it| it.order.role == *role)
+        });
+        roles
     }
 }
 

@@ -50,7 +50,11 @@ impl Task {
             Input::Finished(finished) => rules.finished(finished),
             Input::Baseline(results) => rules.emit(Event::Baseline(results)),
             Input::Admitted if rules.task.phase == Phase::Queued => rules.go(Next::Prepare),
-            Input::Admitted => {}
+            Input::Stranded(other) if rules.task.phase == Phase::Queued => {
+                let why = format!("it follows {other}, which was aborted; `retry` starts it without that work");
+                rules.wait(Waiting::Blocked, why, Some(Next::Prepare), None);
+            }
+            Input::Admitted | Input::Stranded(_) => {}
             Input::Interrupted => rules.interrupt(Event::Interrupted),
             Input::Stalled(why) => rules.interrupt(Event::Stalled(why)),
         }

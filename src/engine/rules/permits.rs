@@ -18,7 +18,7 @@ impl Task {
         }
         match command {
             Command::Approve { tree, message, land } => {
-                let approved = matches!(self.phase, Phase::Committing(_) | Phase::Publishing) && self.interrupted;
+                let approved = self.is_uncommitted() || (self.phase == Phase::Publishing && self.interrupted);
                 self.expect(kind == Some(Waiting::SignOff) || approved, "approve")?;
                 ensure!(
                     tree.len() >= SHORTEST_HASH && self.tree.starts_with(&tree.to_ascii_lowercase()),
@@ -32,7 +32,10 @@ impl Task {
                 }
             }
             Command::Reject { text, comments } => {
-                self.expect(matches!(kind, Some(Waiting::SignOff | Waiting::Confirm)), "reject")?;
+                self.expect(
+                    matches!(kind, Some(Waiting::SignOff | Waiting::Confirm)) || self.is_uncommitted(),
+                    "reject",
+                )?;
                 check_findings(comments, 0)?;
                 if comments.is_empty() {
                     check_text("the feedback", text, limits::TEXT)
@@ -101,6 +104,7 @@ impl Task {
             return match self.state() {
                 State::Interrupted => format!("carry on with `tenon resume {id}`"),
                 State::Done if !self.commits.is_empty() && !self.landed => format!("merge it with `tenon land {id}`"),
+                State::Aborted if !self.commits.is_empty() => format!("what you approved is on the branch tenon/{id}"),
                 State::Done | State::Aborted => format!("see `tenon log {id}`"),
                 State::Queued | State::Running | State::Waiting => {
                     format!("watch it with `tenon`, or `tenon wait {id}`")
@@ -115,12 +119,12 @@ impl Task {
             Waiting::Confirm => {
                 format!("read `tenon show {id}`, then `tenon accept {id}` or `tenon reject {id} -m TEXT`")
             }
+            Waiting::Gate | Waiting::Blocked if self.start.is_none() => format!("use {retry} or `tenon abort {id}`"),
             Waiting::Tries | Waiting::Blocked | Waiting::Launches | Waiting::Budget => {
                 let retry = if self.is_at_ceiling() { String::new() } else { format!("{retry}, ") };
                 format!("use {retry}{send}, or edit the files and `tenon accept {id}`")
             }
             Waiting::Rounds => format!("use `tenon accept {id}` or {send}"),
-            Waiting::Gate if self.start.is_none() => format!("fix the cause, then {retry}"),
             Waiting::Gate => format!("use {retry}, {send} or `tenon waive {id} GATE -m REASON`"),
             Waiting::Agent => format!("run `tenon` and type in the pane, or start it again with {retry}"),
             Waiting::Quota => format!("wait for the reset, or use {retry}"),
@@ -139,8 +143,18 @@ impl Task {
     pub(super) fn check_divertible(&self) -> Result<(), Refusal> {
         let busy =
             matches!(self.phase, Phase::Committing(_) | Phase::Publishing | Phase::Landing | Phase::Splitting { .. });
-        ensure!(!busy, "task {} is in the middle of a commit, a landing or a split; {}", self.id(), self.advice());
+        ensure!(
+            !busy || self.is_uncommitted(),
+            "task {} is in the middle of a commit, a landing or a split; {}",
+            self.id(),
+            self.advice()
+        );
         Ok(())
+    }
+
+    /// The approving client went away before it had committed, so the approval can still be changed or withdrawn.
+    fn is_uncommitted(&self) -> bool {
+        self.interrupted && matches!(self.phase, Phase::Committing(_))
     }
 
     fn is_at_ceiling(&self) -> bool {

@@ -27,6 +27,7 @@ impl Rules<'_> {
                 self.record(results);
                 self.weigh_gates(turn, &gates);
             }
+            (Phase::Gating(_) | Phase::Proving, Finished::Done) => self.emit(Event::Baseline(Vec::new())),
             (Phase::Proving, Finished::Gates(results)) => {
                 self.record(results);
                 self.weigh_proof();

@@ -27,8 +27,15 @@ impl Rules<'_> {
     pub(super) fn prove(&mut self) {
         if !self.has_changes() {
             self.leave_sign_off();
+        } else if let Some(gate) = self.task.failed_artifact_gate() {
+            let why =
+                format!("gate `{gate}` failed on a step's artifact; send the task to that step, or waive the gate");
+            self.wait(Waiting::Gate, why, Some(Next::Prove), None);
         } else if self.task.unproven().is_empty() {
             let ready = match self.task.merging {
+                _ if self.task.amendments_seen < self.task.amendments.len() => {
+                    "no role has seen your latest amendment; reject to have it done"
+                }
                 Some(_) => "the base has moved; the merge lands when you approve it",
                 None => "ready for your review",
             };
@@ -115,6 +122,16 @@ impl Rules<'_> {
 }
 
 impl Task {
+    /// Such a gate reads no tree, so it cannot be run again before sign-off: its latest result stands.
+    fn failed_artifact_gate(&self) -> Option<String> {
+        let named = self.plan().flow.steps.iter().flat_map(|step| &step.gates).filter(|gate| !gate.must_fail);
+        let mut names = named.map(|gate| &gate.name).filter(|&name| self.plan().gates[name].reads_artifact());
+        let failed = |name: &str| {
+            self.gates.iter().rfind(|it| it.name == name).is_some_and(|it| it.outcome != GateOutcome::Green)
+        };
+        names.find(|&name| failed(name) && !self.waivers.contains_key(name)).cloned()
+    }
+
     /// The user's message, or the draft, with the trailers that tie a commit to its task and its waivers.
     pub(super) fn commit_message(&self, message: Option<String>) -> String {
         let message = message.unwrap_or_else(|| self.draft_message());

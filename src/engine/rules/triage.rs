@@ -28,7 +28,6 @@ impl Rules<'_> {
         Ok(())
     }
 
-    /// The user has gone over the lead's head, so what the lead has not triaged stays on the list.
     pub(super) fn accept_inbox(&mut self) {
         for raised in self.task.list.inbox().cloned().collect::<Vec<_>>() {
             self.change_list(accept(&self.task.list, &raised));
@@ -61,7 +60,7 @@ impl Task {
         let mut draft = Draft { list: self.list.clone(), changes: Vec::new(), by };
         for id in &triage.accept {
             match draft.list.issue(id).cloned() {
-                Some(issue) => draft.reopen(&issue),
+                Some(issue) => draft.reopen(&issue)?,
                 None => draft.push(accept(&draft.list, &draft.unlisted(id)?)),
             }
         }
@@ -72,7 +71,7 @@ impl Task {
         }
         for merge in &triage.merge {
             let into = draft.issue(&merge.into)?;
-            draft.reopen(&into);
+            draft.reopen(&into)?;
             match draft.list.issue(&merge.id).cloned() {
                 Some(issue) => {
                     ensure!(issue.id != into.id, "{} cannot be merged into itself", issue.id);
@@ -115,8 +114,11 @@ impl Draft<'_> {
         Ok(())
     }
 
-    fn reopen(&mut self, issue: &Issue) {
+    fn reopen(&mut self, issue: &Issue) -> Result<(), Refusal> {
+        let overrules = self.by != USER && self.list.closed_by_user.contains(&issue.id);
+        ensure!(!overrules, "the user closed {}, and only the user can undo that", issue.id);
         self.push((issue.state == IssueState::Closed).then(|| ListChange::Reopened { issue: issue.id.clone() }));
+        Ok(())
     }
 
     /// An issue, by its own id or that of a finding that became it.

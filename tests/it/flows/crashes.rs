@@ -160,8 +160,8 @@ fn after_a_crash_no_agent_is_left_and_resume_repeats_no_step_and_loses_no_file()
     assert_eq!(world.launches(), ["build dev 1", "docs docs 1", "docs docs 1", "docs docs 1"]);
 }
 
-#[test]
-fn an_approval_outlives_the_client_that_gave_it() {
+/// A task `t` whose approving client was killed in the middle of a hook, and its tree.
+fn approval_cut_short() -> (World, String) {
     let (world, tree) = at_sign_off();
     let hook = "#!/bin/sh\n[ -e \"$OUT/hook\" ] && exit\necho $$ >\"$OUT/hook\"; exec sleep 600\n";
     world.write_executable(".git/hooks/pre-commit", hook);
@@ -171,6 +171,23 @@ fn an_approval_outlives_the_client_that_gave_it() {
     client.wait().unwrap();
     kill(hook);
     world.wait_for("t", "interrupted");
+    (world, tree)
+}
+
+#[test]
+fn an_approval_that_was_cut_short_can_be_withdrawn_and_is_checked_anew_when_repeated() {
+    let (world, tree) = approval_cut_short();
+    std::fs::write(world.worktree("t").join("extra"), "mine\n").unwrap();
+    assert_has(&world.refused(&["approve", "t", "--tree", &tree]), "no longer holds");
+    let (world, _) = approval_cut_short();
+    world.ok(&["reject", "t", "-m", "On second thought"]);
+    world.wait_for("t", "sign-off");
+    assert_eq!((commits(&world, "t"), cast(&world).as_str()), (0, "dev dev"));
+}
+
+#[test]
+fn an_approval_outlives_the_client_that_gave_it() {
+    let (world, tree) = approval_cut_short();
     world.ok(&["resume", "t"]);
     assert_eq!((commits(&world, "t"), world.git(&["rev-parse", "tenon/t^{tree}"])), (1, tree));
 }

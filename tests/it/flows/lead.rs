@@ -190,3 +190,62 @@ fn a_lead_that_makes_the_change_itself_delegates_nothing_and_still_faces_the_gat
     world.wait_for("t", "gate");
     assert_eq!(cast(&world), "boss");
 }
+
+#[test]
+fn what_the_lead_writes_while_it_talks_reaches_nothing() {
+    for tier in ["none", "bubblewrap"] {
+        let world = team("touch AGENTS.md; git diff --name-only HEAD >\"$OUT/seen\"; pass", SOLVE, "pass");
+        world.user_config(tier, "");
+        world.start("t");
+        let reviewed = tree(&world.wait_for("t", "sign-off"));
+        world.ok(&["talk", "t"]);
+        assert_eq!(world.evidence("seen"), "answer\n");
+        world.ok(&["approve", "t", "--tree", &reviewed]);
+    }
+}
+
+#[test]
+fn the_lead_cannot_reopen_what_the_user_closed() {
+    let world = team(r#"call triage '{"accept":["I1"]}' 2>"$OUT/refusal"; pass"#, SOLVE, "pass");
+    world.start("t");
+    world.wait_for("t", "sign-off");
+    world.ok(&["triage", "t", "--add", "Mine", "--close", "I1", "-m", "Not now"]);
+    world.ok(&["talk", "t"]);
+    assert_has(&world.evidence("refusal"), "only the user can undo that");
+    world.ok(&["triage", "t", "--accept", "I1"]);
+}
+
+#[test]
+fn what_the_user_adds_to_a_freezing_step_is_frozen_too() {
+    let world = team("pass", "", "pass");
+    world.role("qa", "writes: ['tests/']", "blocked 'No idea'");
+    world.role("dev", "writes: ['**']", &format!("[ $N != 1 ] || echo weak >tests/mine; {SOLVE}"));
+    world.project(TEST_GATE, &format!("[[step]]\nid = 'tests'\nrole = 'qa'\nfreeze = true\n{BUILD}"));
+    world.start("t");
+    world.wait_for("t", "blocked");
+    crate::support::put(&world.worktree("t").join("tests/mine"), "strict\n");
+    world.ok(&["accept", "t"]);
+    assert_eq!(world.wait_for("t", "sign-off")["flags"][0]["paths"][0], "tests/mine");
+}
+
+#[test]
+fn only_the_author_of_a_brief_can_widen_its_scope() {
+    let hand_off = |verdict: &str, scope: &str| {
+        format!(
+            r#"call handoff '{{"verdict":"{verdict}","summary":"s","findings":[{{"title":"x"}}],"brief":{}}}'"#,
+            brief(scope)
+        )
+    };
+    for (reviewer, flags) in [("rev", 1), ("planner", 0)] {
+        let world = World::new();
+        let review =
+            format!("if [ -e \"$OUT/back\" ]; then pass; else touch \"$OUT/back\"; {}; fi", hand_off("changes", "**"));
+        world.role("planner", "", &format!("if [ $N = 1 ]; then {}; else {review}; fi", hand_off("pass", "answer")));
+        world.role("rev", "", &review);
+        world.role("dev", WRITES, &format!("[ $N != 2 ] || touch stray; {SOLVE}"));
+        let (build, review) = (BUILD.replace("'issues'", "'plan'"), REVIEW.replace("'rev'", &format!("'{reviewer}'")));
+        world.project(TEST_GATE, &format!("[[step]]\nid = 'plan'\nrole = 'planner'\n{build}{review}"));
+        world.start("t");
+        assert_eq!(world.wait_for("t", "sign-off")["flags"].as_array().unwrap().len(), flags);
+    }
+}

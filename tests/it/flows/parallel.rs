@@ -93,3 +93,14 @@ fn twenty_tasks_with_one_title_at_once_do_not_disturb_each_other() {
         assert_eq!(world.git(&["diff", "--name-only", "main", &world.approve(&id)]), id);
     }
 }
+
+#[test]
+fn a_task_after_an_aborted_one_asks_the_user() {
+    let world = own_files("");
+    world.start("first");
+    world.ok(&["new", "Next", "--id", "second", "--after", "first"]);
+    world.ok(&["abort", "first"]);
+    world.wait_for("second", "blocked");
+    world.ok(&["retry", "second"]);
+    world.wait_for("second", "sign-off");
+}

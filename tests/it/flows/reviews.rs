@@ -116,3 +116,22 @@ fn a_review_flow_judges_uncommitted_work_and_ends_with_findings_and_no_commit() 
     assert_has(&prompt(&world, "rev", 1), "+UNCOMMITTED-LINE");
     assert_eq!(world.git(&["status", "--porcelain"]), "?? draft.txt");
 }
+
+#[test]
+fn going_past_a_failed_reviewer_keeps_the_other_ones_findings() {
+    let world = pair("changes 'SQL injection'", "");
+    world.role("other", "", "exit 1");
+    side_by_side(&world, "tries = 1");
+    world.start("t");
+    assert!(world.wait_for("t", "tries")["why"].as_str().unwrap().starts_with("other failed"));
+    world.ok(&["accept", "t"]);
+    assert_eq!(world.wait_for("t", "sign-off")["open_issues"], 1);
+}
+
+#[test]
+fn a_flag_among_reviewers_side_by_side_names_them_all() {
+    let world = pair("[ $N != 1 ] || touch junk; pass", "");
+    side_by_side(&world, "");
+    world.start("t");
+    assert_eq!(world.wait_for("t", "sign-off")["flags"][0]["role"], "rev or other");
+}

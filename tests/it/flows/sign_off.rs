@@ -77,3 +77,52 @@ fn a_step_can_have_a_sign_off_of_its_own_and_later_diffs_start_there() {
     world.ok(&["approve", "t", "--tree", &tree, "--land"]);
     assert_eq!(world.git(&["log", "-2", "--format=%s"]), "docs: Do the work\nDo the work");
 }
+
+#[test]
+fn work_sent_back_to_an_early_sign_off_still_faces_the_gates_of_what_later_steps_wrote() {
+    let world = solo("echo 0 >answer; blocked 'Lost'");
+    world.role("spec", WRITES, "echo $N >spec; pass");
+    world.project(TEST_GATE, &format!("[[step]]\nid = 'spec'\nrole = 'spec'\nsign_off = true\n{BUILD}"));
+    world.start("t");
+    world.approve("t");
+    world.wait_for("t", "blocked");
+    world.ok(&["send", "t", "spec", "-m", "Be clearer"]);
+    world.wait_for("t", "gate");
+}
+
+#[test]
+fn accepting_a_step_does_not_waive_the_gate_on_its_artifact() {
+    let world = solo(SOLVE);
+    world.project("[gates.test]\nrequire = 'Risks'\non = 'artifact'", &format!("{BUILD}tries = 1"));
+    world.start("t");
+    world.wait_for("t", "tries");
+    world.ok(&["accept", "t"]);
+    world.wait_for("t", "gate");
+    world.ok(&["waive", "t", "test", "-m", "No risks"]);
+    world.approve("t");
+}
+
+#[test]
+fn a_wish_to_land_ends_with_the_approval_that_failed() {
+    let (world, tree) = at_sign_off();
+    world.write_executable(".git/hooks/pre-commit", "#!/bin/sh\ntest -e \"$OUT/lenient\"\n");
+    world.refused(&["approve", "t", "--tree", &tree, "--land"]);
+    world.release("lenient");
+    world.approve("t");
+    assert_eq!((commits(&world, "t"), &world.status("t")["landed"]), (1, &false.into()));
+}
+
+#[test]
+fn an_amendment_that_no_role_has_seen_stays_out_of_the_commit_message() {
+    let (world, _) = at_sign_off();
+    assert_has(&world.run(&["amend", "t", "-m", "Add dark mode"]).stderr, "no role has seen");
+    assert!(!world.git(&["show", "-s", "--format=%B", &world.approve("t")]).contains("dark mode"));
+}
+
+#[test]
+fn resume_takes_in_edits_made_at_sign_off() {
+    let (world, _) = at_sign_off();
+    std::fs::write(world.worktree("t").join("extra"), "mine\n").unwrap();
+    world.ok(&["resume", "t"]);
+    assert_has(&world.ok(&["diff", "t"]), "+mine");
+}

@@ -38,8 +38,8 @@ fn allow_widens_one_tasks_scope_and_restores_what_was_undone_there() {
     world.start("t");
     world.wait_for("t", "tries");
     world.refused(&["allow", "t", "../outside"]);
-    world.ok(&["allow", "t", "tests/a"]);
     let worktree = world.worktree("t");
+    world.ok(&["allow", "t", worktree.join("tests/a").to_str().unwrap()]);
     assert_eq!((worktree.join("tests/a").exists(), worktree.join("tests/b").exists()), (true, false));
     world.ok(&["allow", "t", "tests/"]);
     world.ok(&["retry", "t"]);

@@ -114,3 +114,11 @@ fn a_task_that_changes_nothing_ends_without_a_sign_off() {
     assert_eq!(world.wait_for("t", "done")["commit"], Value::Null);
     assert_has(&world.refused(&["land", "t"]), "no commit");
 }
+
+#[test]
+fn a_gate_that_hangs_on_the_starting_tree_does_not_hold_up_the_fix() {
+    let world = solo(SOLVE);
+    world.project("[gates.test]\nrun = 'test -e answer || sleep 600'", BUILD);
+    world.start("t");
+    world.wait_for("t", "sign-off");
+}
