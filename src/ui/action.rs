@@ -55,6 +55,7 @@ actions! {
         NextTask "next-task" ["]"] "Go to the next task",
         Palette "palette" [":"] "List every action",
         Help "help" ["?"] "List the keys",
+        Redraw "redraw" ["ctrl-l"] "Draw the whole screen again",
         Back "back" ["esc"] "Go back",
         Close "close" ["q"] "Close this; on a main screen, detach",
         Detach "detach" ["ctrl-c"] "Detach, and leave the agents running",
@@ -92,7 +93,7 @@ actions! {
         Details "details" ["i"] "Show the goal, and why the task stopped",
         Shell "shell" ["!"] "Open a shell in the worktree",
         Refresh "refresh" ["R"] "Take in your own edits, and gate them",
-        Show "show" [] "Show the task as one Markdown page",
+        Show "show" ["S"] "Show the task as one Markdown page",
         Abort "abort" ["X"] "Abort the task",
     }
     Project {

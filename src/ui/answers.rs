@@ -1,5 +1,7 @@
 //! What the user can tell the selected task: when each action applies, and the form that it opens.
 
+use anyhow::Context;
+
 use super::action::Action;
 use super::deed::Deed;
 use super::memo::Comment;
@@ -67,11 +69,11 @@ pub fn primary(task: &Task) -> Offer {
     match (task.waiting().map(|(kind, _)| kind), task.state()) {
         _ if is_stopped(task) => (Action::Resume, "resume"),
         (Some(Waiting::SignOff), _) => (Action::Review, "review and sign off"),
-        (Some(Waiting::Agent), _) => (Action::Focus, "answer the agent"),
+        (Some(Waiting::Agent), _) => (Action::Focus, "answer it"),
         (Some(Waiting::Confirm), _) => (Action::Details, "read and confirm"),
         (Some(_), _) => (Action::Details, "see why"),
         (None, State::Done) if task.plan().flow.review_only => (Action::Issues, "findings"),
-        _ if has_live_pane(task) => (Action::Focus, "type to the agent"),
+        _ if has_live_pane(task) => (Action::Focus, "type here"),
         _ => (Action::Details, "details"),
     }
 }
@@ -101,7 +103,12 @@ pub fn begin(action: Action, cx: &mut Ctx) {
             let mut doc = Doc::default();
             story::brief_warnings(&mut doc, task);
             doc.text(&format!("Take the work of `{}` as it stands, and go on?", task.step().id), Ink::Text);
-            Form::command("Accept", "accept", |_| Command::Accept).saying(doc)
+            let asked = task.phase.clone();
+            let accept = move |_: &[String], cx: &mut Ctx| {
+                let task = cx.model.task().filter(|task| task.phase == asked);
+                Ok(Some(Deed::command(task.context("the task has moved on since you were asked")?, Command::Accept)))
+            };
+            Form::new("Accept", "accept", accept).saying(doc)
         }
         Action::Retry => {
             let retry = |values: &[String]| Command::Retry { text: Some(values[0].clone()).filter(|it| !it.is_empty()) };
@@ -152,7 +159,8 @@ pub fn begin(action: Action, cx: &mut Ctx) {
         Action::Details => return cx.open(Reader::story()),
         _ => return,
     };
-    cx.open(form.with_draft(cx.model));
+    let sets_going = matches!(action, Action::Accept | Action::Retry | Action::Send);
+    cx.open(if sets_going { form.then(|cx| cx.act(Action::Live)) } else { form }.with_draft(cx.model));
 }
 
 fn reject(model: &Model, task: &Task) -> Form {

@@ -21,6 +21,7 @@ use crate::protocol::status::Status;
 pub struct Model {
     pub places: Places,
     pub zone: TimeZone,
+    pub now: fn() -> Time,
     /// The tier that a new task would get, once it is known.
     pub sandbox: String,
     /// The pane that has the keyboard.
@@ -44,6 +45,7 @@ impl Model {
             look: Look::load(&places, settings, display)?,
             places,
             zone: TimeZone::system(),
+            now: crate::journal::now,
             sandbox: String::new(),
             keyboard: None,
             scrolled: BTreeMap::new(),
@@ -107,6 +109,7 @@ impl Model {
         let mut memo = before.clone();
         change(&mut memo);
         if folder == self.memo_folder() && memo != self.memo {
+            // A draft changes with every key, and no view is made from it.
             self.revision += u64::from(memo.drafts == self.memo.drafts || memo.comments != self.memo.comments);
             self.memo = memo.clone();
         }

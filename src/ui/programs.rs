@@ -8,14 +8,19 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::action::Action;
 use super::deed::{Deed, Done};
 use super::model::Model;
-use crate::engine::{Command, Task, Waiting};
+use crate::engine::{Command, Phase, Task, Waiting};
 use crate::places::Places;
 
 /// Opens a file of the task's worktree at a line.
 pub fn edit_file(model: &Model, task: &Task, path: PathBuf, line: u32) -> Deed {
     let editor = model.look.settings.editor.clone();
+    if is_audited(task) {
+        let why = format!("a role is at work, and your edit would count as its own; pause with {} first", model.key(Action::Pause));
+        return Deed::new("Editing", move |_| bail!(why));
+    }
     in_worktree(task, "Editing", move |worktree| {
         // The name comes from a role, and so may a link.
         let file = worktree.join(&path).canonicalize().with_context(|| format!("cannot open {}", path.display()))?;
@@ -37,8 +42,9 @@ pub fn edit_text(model: &Model, text: String) -> Deed {
 
 pub fn shell(task: &Task) -> Deed {
     let id = task.id().to_owned();
+    let warning = if is_audited(task) { "\nA role is at work here: what you change counts as its work." } else { "" };
     in_worktree(task, "In a shell", move |worktree| {
-        writeln!(io::stderr(), "This is the worktree of {id}. Type `exit` to go back to Tenon.")?;
+        writeln!(io::stderr(), "This is the worktree of {id}. Type `exit` to go back to Tenon.{warning}")?;
         let shell = env::var_os("SHELL").filter(|shell| !shell.is_empty()).unwrap_or_else(|| "sh".into());
         Process::new(&shell)
             .current_dir(worktree)
@@ -116,6 +122,11 @@ pub fn save(path: &str, make: impl FnOnce(&Places) -> Result<Vec<u8>> + Send + '
         written.with_context(|| format!("cannot write {}", path.display()))?;
         Ok(Done::saying(format!("Saved {}", std::path::absolute(path)?.display())))
     })
+}
+
+/// Whatever changes in the worktree now is taken for a role's work, and may be undone.
+fn is_audited(task: &Task) -> bool {
+    matches!(task.phase, Phase::Working(_) | Phase::Auditing { .. })
 }
 
 fn own_process(places: &Places) -> Process {

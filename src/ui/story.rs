@@ -13,7 +13,7 @@ pub fn of_task(model: &Model, task: &Task) -> Doc {
     let mut doc = Doc::default();
     if let Some(status) = model.status() {
         let (mark, ink) = describe::mark(status);
-        doc.item(Line::of(format!("{mark} {} ", describe::standing(status)), ink).and(&status.why, Ink::Text));
+        doc.item(Line::of(format!("{mark} "), ink).and(&status.why, Ink::Strong));
     }
     trouble(&mut doc, task);
     brief_warnings(&mut doc, task);

@@ -10,7 +10,7 @@ use super::action::Action;
 use super::app::{App, Request, Then};
 use super::look::Display;
 use super::model::Model;
-use crate::client::screen::{Event, Options, Screen, require_terminal};
+use crate::client::screen::{Event, Options, Placed, Screen, require_terminal};
 use crate::client::{self, Watch};
 use crate::config::Config;
 use crate::engine::Command;
@@ -61,11 +61,11 @@ fn attach(places: Places, task: Option<&str>) -> Result<()> {
     drop(screen);
     let working = app.model.statuses.iter().filter(|status| !status.state.has_ended()).count();
     match outcome? {
-        Parting::Closed => writeln!(io::stderr(), "The server has ended. Run `tenon` to start it again.")?,
+        Parting::Closed => _ = writeln!(io::stderr(), "The server has stopped, or the link has ended."),
         Parting::Detached => {
             attention.take().into_iter().for_each(|(id, ms)| attend(&app.model.places, &id, ms));
             if working > 0 {
-                writeln!(io::stderr(), "Detached. Your tasks go on; run `tenon` to come back.")?;
+                writeln!(io::stderr(), "Detached from {}.", super::describe::count(working, "open task"))?;
             }
         }
     }
@@ -78,16 +78,12 @@ enum Parting {
 }
 
 fn serve(app: &mut App, screen: &mut Screen<Then>, attention: &mut Attention) -> Result<Parting> {
+    let mut in_view = Vec::new();
     loop {
-        app.model.keyboard = screen.keyboard().map(str::to_owned);
-        let panes = app
-            .model
-            .task()
-            .into_iter()
-            .flat_map(|task| task.launches.iter().map(|it| super::describe::pane_id(task, it)));
-        app.model.scrolled = panes.filter_map(|pane| Some((pane.clone(), screen.position(&pane)?))).collect();
+        observe(app, screen, &in_view);
         let (buffer, scene) = app.draw(screen.area());
         screen.show(&buffer, &scene);
+        in_view = scene.panes;
         if app.has_requests() {
             for request in app.take_requests() {
                 if carry_out(request, app, screen)?.is_break() {
@@ -107,8 +103,11 @@ fn serve(app: &mut App, screen: &mut Screen<Then>, attention: &mut Attention) ->
                         thread::spawn(move || attend(&places, &id, ms));
                     }
                 }
+                // Time in a pane is counted with its launch.
+                Event::KeyboardBack => attention.latest.iter_mut().for_each(|(_, then)| *then = Instant::now()),
                 _ => {}
             }
+            observe(app, screen, &in_view);
             app.handle(event);
             if app.has_requests() {
                 break;
@@ -118,9 +117,15 @@ fn serve(app: &mut App, screen: &mut Screen<Then>, attention: &mut Attention) ->
     }
 }
 
+/// Tells the model what the screen knows of the panes.
+fn observe(app: &mut App, screen: &Screen<Then>, in_view: &[Placed]) {
+    app.model.keyboard = screen.keyboard().map(str::to_owned);
+    app.model.scrolled = in_view.iter().filter_map(|pane| Some((pane.id.clone(), screen.position(&pane.id)?))).collect();
+}
+
 fn carry_out(request: Request, app: &mut App, screen: &mut Screen<Then>) -> Result<std::ops::ControlFlow<()>> {
     match request {
-        Request::Work(job) => {
+        Request::Load(job) | Request::Work(job) => {
             let sender = screen.sender();
             thread::spawn(move || sender.send(job()));
         }
@@ -132,6 +137,7 @@ fn carry_out(request: Request, app: &mut App, screen: &mut Screen<Then>) -> Resu
         Request::Copy(text) => screen.copy(&text),
         Request::Notify(text) => screen.notify("Tenon", &text),
         Request::Configure => screen.configure(options(&app.model)),
+        Request::Redraw => screen.invalidate(),
         Request::Detach => return Ok(std::ops::ControlFlow::Break(())),
     }
     Ok(std::ops::ControlFlow::Continue(()))

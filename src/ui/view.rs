@@ -19,7 +19,7 @@ use crate::places::Places;
 pub type Offer = (Action, &'static str);
 
 pub trait View: Any {
-    /// The most useful first. A view also gets the actions that move, and may take over a shared one by offering it.
+    /// The most useful first. A view gets the actions of its own group that it offers, and those that move.
     fn offers(&self, model: &Model) -> Vec<Offer>;
 
     /// Catches up with the model and the size. It runs before each action and each frame.
@@ -149,7 +149,7 @@ impl Ctx<'_> {
         then: impl FnOnce(&mut V, T, &mut Ctx) + Send + 'static,
     ) {
         let (places, id) = (self.model.places.clone(), self.view);
-        self.request(Request::Work(Box::new(move || -> Then {
+        self.request(Request::Load(Box::new(move || -> Then {
             let result = work(&places);
             Box::new(move |app: &mut App| _ = app.with(id, |view, cx| then(view, result, cx)))
         })));

@@ -80,33 +80,43 @@ impl App {
             tier => Line::of(format!("{tier} "), Ink::Muted),
         };
         let needing = model.statuses.iter().filter(|status| needs_person(status)).count();
-        let needs = match needing {
-            0 => String::new(),
-            _ if row.width < 78 => format!("▲{needing} "),
-            1 => "▲ 1 needs you  ".to_owned(),
-            _ => format!("▲ {needing} need you  "),
-        };
-        let right = Line::of(needs, Ink::Attention).join(sandbox);
-        let room = usize::from(row.width).saturating_sub(right.width() + 1);
-        // So many tabs are named; the others show their keys, if even those fit.
-        let tabs = |named: usize| {
-            let tab = |(at, &(screen, name)): (usize, &(Action, &str))| match model.key(screen) {
-                key if screen == self.screen => (screen, Line::of(format!(" {key} {name} "), Ink::Tab)),
-                key if at < named => {
-                    (screen, Line::of(format!(" {key} "), Ink::Muted).and(name, Ink::Text).and(" ", Ink::Text))
-                }
-                key => (screen, Line::of(format!(" {key}"), Ink::Muted)),
+        let header = |(named, in_words): (usize, bool)| {
+            let needs = match needing {
+                0 => String::new(),
+                _ if !in_words => format!("▲{needing} "),
+                1 => "▲ 1 needs you  ".to_owned(),
+                _ => format!("▲ {needing} need you  "),
             };
-            TABS.iter().enumerate().map(tab).collect::<Vec<_>>()
+            (self.tabs(named), Line::of(needs, Ink::Attention).join(sandbox.clone()))
         };
-        let fits = |tabs: &Vec<(Action, Line)>| tabs.iter().map(|(_, line)| line.width()).sum::<usize>() <= room;
-        let only_this = || tabs(0).into_iter().filter(|(screen, _)| *screen == self.screen).collect();
+        let fits = |(tabs, right): &(Vec<(Action, Line)>, Line)| {
+            tabs.iter().map(|(_, line)| line.width()).sum::<usize>() + right.width() < usize::from(row.width)
+        };
+        let fullest = [(7, true), (5, true), (5, false), (0, false)].into_iter().map(header).find(fits);
+        let (tabs, right) = fullest.unwrap_or_else(|| {
+            let (tabs, right) = header((0, false));
+            (tabs.into_iter().filter(|(screen, _)| *screen == self.screen).collect(), right)
+        });
         canvas.fill(row, Ink::Bar);
-        let tabs = [7, 5, 0].into_iter().map(tabs).find(fits).unwrap_or_else(only_this);
-        let width = right.width() as u16;
-        canvas.ends(row, Line::default(), right);
-        canvas.hits.push((beyond(row, row.width.saturating_sub(width)), Hit::Action(Action::NextNeed)));
+        let right_end = beyond(row, row.width.saturating_sub(right.width() as u16));
+        canvas.hits.push((right_end, Hit::Action(Action::NextNeed)));
         buttons(canvas, row, tabs);
+        canvas.line(right_end, right);
+    }
+
+    /// So many tabs by name, and the present one. With none, the others show their keys alone.
+    fn tabs(&self, named: usize) -> Vec<(Action, Line)> {
+        let tab = |(at, &(screen, name)): (usize, &(Action, &str))| {
+            let line = match self.model.key(screen) {
+                key if screen == self.screen => Line::of(format!(" {key} {name} "), Ink::Tab),
+                key if at < named => Line::of(format!(" {key}"), Ink::Muted).and(format!(" {name} "), Ink::Text),
+                key if named == 0 && screen < self.screen => Line::of(format!("{key} "), Ink::Muted),
+                key if named == 0 => Line::of(format!(" {key}"), Ink::Muted),
+                _ => return None,
+            };
+            Some((screen, line))
+        };
+        TABS.iter().enumerate().filter_map(tab).collect()
     }
 
     fn draw_state(&self, row: Rect, canvas: &mut Canvas) {
@@ -123,7 +133,7 @@ impl App {
         if let Some(status) = self.model.status() {
             let (mark, ink) = describe::mark(status);
             let line = Line::of(format!("{mark} "), ink).and(&status.id, Ink::Strong).and("  ", Ink::Text);
-            let line = line.and(describe::standing(status), ink).and("  ", Ink::Text).and(&status.why, Ink::Text);
+            let line = line.and(describe::standing(status), ink).and(" · ", Ink::Muted).and(&status.why, Ink::Text);
             canvas.line(inset(row), line);
         }
     }
@@ -161,13 +171,15 @@ impl App {
             if elsewhere {
                 hints.insert(if waits { hints.len() } else { hints.len().min(1) }, (Action::NextNeed, "next ▲"));
             }
+            let talk = hints.iter().position(|(action, _)| *action == Action::Talk).map(|at| hints.remove(at));
+            hints.extend(talk);
             if self.stack.is_empty() && self.screen == Action::Live {
-                hints.extend([(Action::New, "new task"), (Action::Palette, "actions"), (Action::Close, "detach")]);
+                hints.extend([(Action::New, "new task"), (Action::Close, "detach"), (Action::Palette, "actions")]);
             } else {
                 hints.extend([(Action::Back, "back"), (Action::Palette, "actions")]);
             }
             let has_pane = model.task().is_some_and(answers::has_live_pane);
-            fixed.extend((has_pane || width >= 100).then_some((Action::Focus, "agent")));
+            fixed.extend((has_pane || width >= 60).then_some((Action::Focus, "agent")));
             fixed.push((Action::Help, "keys"));
         }
         let (offered, mut seen) = (self.offered(), fixed.iter().map(|(action, _)| *action).collect::<Vec<_>>());

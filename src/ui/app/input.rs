@@ -64,6 +64,7 @@ impl App {
     }
 
     fn mouse(&mut self, mouse: MouseEvent) {
+        self.arrange();
         let at = Position::new(mouse.column, mouse.row);
         let hit = self.hits.iter().rev().find(|(area, _)| area.contains(at)).map(|(_, hit)| *hit);
         let region = match hit {
@@ -111,9 +112,9 @@ impl App {
         if !is_offered && view.is_typing() {
             return;
         }
-        // A view names the task's answers only to have them in the footer, but approving needs its diff.
-        let is_own =
-            is_offered && (action.group() != Group::Task || matches!(action, Action::Approve | Action::ApproveAndLand));
+        // A view names shared actions to have them in the footer. It takes over only these.
+        let takes_over = matches!(action, Action::Back | Action::Close | Action::Approve | Action::ApproveAndLand);
+        let is_own = is_offered && (takes_over || !Group::SHARED.contains(&action.group()));
         if let Some(why) = self.refusal(action) {
             self.notice = Some((format!("Cannot {}: {why}", action.entry().name.replace('-', " ")), Ink::Attention));
         } else if is_own || action.group() == Group::Move {

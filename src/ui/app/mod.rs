@@ -26,6 +26,8 @@ pub type Job = Box<dyn FnOnce() -> Then + Send>;
 
 /// What only the owner of the terminal can do.
 pub enum Request {
+    /// Run this on another thread. It only reads.
+    Load(Job),
     /// Run this on another thread.
     Work(Job),
     /// Leave the terminal to this until it returns.
@@ -38,6 +40,7 @@ pub enum Request {
     Notify(String),
     /// The settings have changed.
     Configure,
+    Redraw,
     Detach,
 }
 
@@ -185,9 +188,11 @@ impl App {
     }
 
     /// The main screen, or the nearest view that covers it, and the dialogs over that.
+    /// What opens while the user types in a pane waits for the keyboard to come back.
     fn visible(&self) -> impl Iterator<Item = &Layer> {
-        let cover = self.stack.iter().rposition(|layer| !layer.view.is_dialog());
-        cover.is_none().then(|| &self.screens[&self.screen]).into_iter().chain(&self.stack[cover.unwrap_or(0)..])
+        let stack = if self.model.keyboard.is_some() { &[] } else { self.stack.as_slice() };
+        let cover = stack.iter().rposition(|layer| !layer.view.is_dialog());
+        cover.is_none().then(|| &self.screens[&self.screen]).into_iter().chain(&stack[cover.unwrap_or(0)..])
     }
 
     fn arrange(&mut self) {
@@ -254,7 +259,7 @@ impl App {
             Err(_) if in_form => {}
             Err(error) => self.report(Err(error)),
             Ok(done) => {
-                if let Some(id) = done.select {
+                if let Some(id) = done.select.filter(|_| self.model.keyboard.is_none()) {
                     self.select(&id);
                     self.show(Action::Live);
                 }

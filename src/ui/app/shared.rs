@@ -26,6 +26,7 @@ impl App {
                     self.select(&tasks[next].id.clone());
                 }
             }
+            Action::Redraw => self.requests.push(Request::Redraw),
             Action::Palette => self.apply(Effect::Open(Box::new(self.palette()))),
             Action::Help => self.apply(Effect::Open(Box::new(Reader::new("Keys", self.help())))),
             Action::Back | Action::Close if !self.stack.is_empty() => _ = self.stack.pop(),
@@ -99,15 +100,19 @@ impl App {
             if !groups.contains(&group) {
                 groups.push(group);
                 doc.heading(group.title());
-                for action in group.actions() {
+                let keys = |action| {
                     let keys = Some(self.model.look.keymap.labels(action)).filter(|keys| !keys.is_empty());
-                    let keys = Line::of(keys.unwrap_or_else(|| self.model.key(action)), Ink::Key);
-                    let (column, about) = (keys.width().max(11) + 1, action.entry().about);
+                    Line::of(keys.unwrap_or_else(|| self.model.key(action)), Ink::Key)
+                };
+                let column = group.actions().map(|action| keys(action).width()).max().unwrap_or(0).min(15) + 2;
+                for action in group.actions() {
+                    let (keys, about) = (keys(action).and(" ", Ink::Text), action.entry().about);
                     let line = match self.refusal(action).filter(|_| offered.contains(&action)) {
                         Some(why) => Line::of(format!("{about} ({why})"), Ink::Muted),
                         None => Line::plain(about),
                     };
-                    doc.hanging(keys.padded(column).join(line), 12);
+                    let cells = column.max(keys.width());
+ doc.hanging(keys.padded(cells).join(line), column);
                 }
             }
         }

@@ -20,7 +20,7 @@ use crate::ui::widgets::doc::Doc;
 use crate::ui::widgets::input::{Input, Typed};
 use crate::ui::widgets::line::Line;
 
-const WIDTH: u16 = 76;
+const WIDTH: u16 = 80;
 
 /// Takes the fields' values. With no deed to wait for, the form closes at once.
 type Submit = Box<dyn Fn(&[String], &mut Ctx) -> Result<Option<Deed>>>;
@@ -235,7 +235,10 @@ impl Form {
             }
             Value::Choice(..) => {
                 let chosen = Line::of("‹ ", Ink::Muted).and(field.text(), if focused { Ink::Tab } else { Ink::Text });
-                canvas.line(entry, chosen.and(" ›", Ink::Muted));
+                let chosen = chosen.and(" ›", Ink::Muted);
+                let short = chosen.width().saturating_sub(entry.width.into()) as u16;
+                let start = column.saturating_sub(short).max(Line::plain(&field.label).width() as u16);
+                canvas.line(beyond(area, start), chosen);
             }
         }
     }

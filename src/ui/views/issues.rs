@@ -234,12 +234,12 @@ impl View for Issues {
         if let Some(task) = cx.model.task().filter(|_| self.seen.is_behind(cx.model)) {
             self.list(task);
         }
-        self.cursor.fit(self.shown.len(), below(list_and_detail(self.search.above(area)).0, 1).height);
+        self.cursor.fit(self.shown.len(), below(list_and_detail(self.search.above(area), self.shown.len()).0, 1).height);
     }
 
     fn draw(&self, area: Rect, model: &Model, canvas: &mut Canvas) {
         let Some(task) = model.task() else { return super::empty(canvas, area, "A task's issues will show here.") };
-        let (list, detail) = list_and_detail(self.search.above(area));
+        let (list, detail) = list_and_detail(self.search.above(area), self.shown.len());
         let title = ["Issues", "Open issues", "Settled issues"][self.only_open.map_or(0, |open| 2 - usize::from(open))];
         let tally = format!("{} in the inbox · {} open", task.list.inbox().count(), task.list.open().count());
         let inside = canvas.panel(list, Line::of(title, Ink::Strong), Line::of(tally, Ink::Muted), false);

@@ -5,6 +5,7 @@ use ratatui::layout::Rect;
 
 use super::Reader;
 use crate::config::Config;
+use crate::engine::Time;
 use crate::journal;
 use crate::places::Places;
 use crate::report::{COORDINATION_LIMIT, Report, Split};
@@ -42,9 +43,9 @@ impl Default for Reports {
     }
 }
 
-fn load(places: &Places) -> Result<(Report, Vec<String>)> {
+fn load(places: &Places, now: Time) -> Result<(Report, Vec<String>)> {
     let (tasks, errors) = journal::load_all(places)?;
-    let report = Report::of(&tasks, &Config::of_user(places)?, journal::now());
+    let report = Report::of(&tasks, &Config::of_user(places)?, now);
     Ok((report, errors.iter().map(|error| format!("{error:#}")).collect()))
 }
 
@@ -154,7 +155,8 @@ impl View for Reports {
 
     fn arrange(&mut self, area: Rect, cx: &mut Ctx) {
         if !std::mem::replace(&mut self.asked, true) {
-            cx.load(load, |view: &mut Self, loaded, _| match loaded {
+            let now = (cx.model.now)();
+            cx.load(move |places| load(places, now), |view: &mut Self, loaded, _| match loaded {
                 Ok(report) => view.report = Some(report),
                 Err(error) => view.reader.show(Doc::of(&format!("{error:#}"))),
             });

@@ -36,10 +36,10 @@ fn rows_each(area: Rect) -> u16 {
 }
 
 impl View for Tasks {
-    fn offers(&self, model: &Model) -> Vec<Offer> {
+    fn offers(&self, _: &Model) -> Vec<Offer> {
         let mut offers = vec![(Action::Open, "open"), (Action::Filter, "filter")];
         offers.extend(self.search.is_shown().then_some((Action::Back, "clear")));
-        offers.extend(model.task().map(crate::ui::answers::hints).unwrap_or_default());
+        offers.extend([(Action::New, "new task"), (Action::Reports, "reports"), (Action::Memory, "memory")]);
         if self.search.typing { searching() } else { offers }
     }
 

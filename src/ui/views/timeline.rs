@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use super::reader::prompt_size;
 use super::review::Span;
 use super::{Choice, Picker, Reader};
-use crate::engine::{GateResult, Launch, Task, Time};
+use crate::engine::{GateOutcome, GateResult, GateUse, Launch, Task, Time};
 use crate::journal::Follower;
 use crate::places::Places;
 use crate::report::history;
@@ -143,7 +143,7 @@ impl View for Timeline {
             self.shown = task.launches.iter().filter(passes).map(|launch| launch.order.number).collect();
             (self.cursor.at, self.detail) = (if at_end { usize::MAX } else { self.cursor.at }, None);
         }
-        self.cursor.fit(self.shown.len(), below(list_and_detail(self.search.above(area)).0, 1).height);
+        self.cursor.fit(self.shown.len(), below(list_and_detail(self.search.above(area), self.shown.len()).0, 1).height);
         let chosen = self.launch(cx.model);
         if self.detail.as_ref().map(|(number, _)| *number) != chosen.map(|(_, launch)| launch.order.number) {
             self.detail = chosen.map(|(task, launch)| (launch.order.number, detail(cx.model, task, launch)));
@@ -152,22 +152,26 @@ impl View for Timeline {
 
     fn draw(&self, area: Rect, model: &Model, canvas: &mut Canvas) {
         let Some(task) = model.task() else { return super::empty(canvas, area, "A task's tries will show here.") };
-        let (list, detail) = list_and_detail(self.search.above(area));
+        let (list, detail) = list_and_detail(self.search.above(area), self.shown.len());
         let used = format!("{} of {} launches", task.counted_launches(), task.launch_limit);
         let inside = canvas.panel(list, Line::of("Timeline", Ink::Strong), Line::of(used, Ink::Muted), false);
         canvas.list(inside, &self.cursor, 0, true, |row| {
             let Some(launch) = task.launch(self.shown[row]) else { return Default::default() };
             let (mark, word, ink) = describe::outcome(task, launch);
-            let who = Line::of(format!("{mark} "), ink).join(Line::plain(&launch.order.role).padded(12));
-            let red =
-                gates_after(task, launch).into_iter().any(|result| describe::gate_mark(result.outcome).1 == Ink::Bad);
+            let is_red = |result: &GateResult| {
+                let must_fail = |gate: &GateUse| gate.must_fail && gate.name == result.name;
+                result.outcome != GateOutcome::Green && !task.plan().flow.steps[launch.order.step].gates.iter().any(must_fail)
+            };
+            let red = gates_after(task, launch).into_iter().any(is_red);
+            let mark = if red { Line::of("✗ ", Ink::Bad) } else { Line::of(format!("{mark} "), ink) };
+            let who = mark.join(Line::plain(&launch.order.role).padded(12));
             let outcome = Line::of(word, ink).and(if red { ", gate red" } else { "" }, Ink::Bad);
             if list.width < 70 {
                 return (who.and(describe::duty(task, launch), Ink::Muted), outcome);
             }
             let when = Line::of(model.clock(launch.started, "%H:%M "), Ink::Muted);
             let size = prompt_bytes(model, task, launch).map(|size| format!("prompt {}", describe::bytes(size)));
-            let what = Line::plain(describe::duty(task, launch)).padded(18);
+            let what = Line::plain(describe::duty(task, launch)).padded(22);
             (when.join(who).join(what).join(outcome), Line::of(size.unwrap_or_default(), Ink::Muted))
         });
         if self.shown.is_empty() {

@@ -212,12 +212,12 @@ pub fn centred(area: Rect, width: u16, height: u16) -> Rect {
 }
 
 /// A list and its detail: side by side, a cell apart, on a wide screen; else one above the other.
-pub fn list_and_detail(area: Rect) -> (Rect, Rect) {
+pub fn list_and_detail(area: Rect, entries: usize) -> (Rect, Rect) {
     if area.width >= 120 {
         let width = area.width / 2;
         (Rect { width, ..area }, beyond(area, width + 1))
     } else {
-        let height = area.height * 3 / 5;
+        let height = (area.height * 3 / 5).min(entries.clamp(4, 1000) as u16 + 2);
         (top(area, height), below(area, height))
     }
 }

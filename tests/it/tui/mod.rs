@@ -1,6 +1,11 @@
 //! The interface: through the real binary in a terminal, and screen by screen against snapshots.
 
 mod driver;
+mod fixture;
+mod live;
+mod remote;
+mod screens;
+mod settings;
 mod sign_off;
 
 use crate::support::{Terminal, World};

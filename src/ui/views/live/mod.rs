@@ -90,6 +90,7 @@ impl Live {
             Goal::Launch(number) => self.pin(number),
             Goal::SignOff => cx.act(Action::Review),
             Goal::Issue(id) => cx.reveal(Target::Issue(id)),
+            Goal::Flag(launch) => cx.open(Reader::undone(cx.model, task, launch)),
             Goal::Gate(name) => match describe::latest_result(task, &name) {
                 Some(result) => cx.open(Reader::gate(cx.model, task, result)),
                 None => cx.say(format!("The gate `{name}` has not run yet.")),
@@ -114,9 +115,15 @@ impl Live {
         let Some((task, launch)) = model.task().and_then(|task| Some((task, self.launch(model, task)?))) else {
             return;
         };
-        let number = if forward { launch.order.number + 1 } else { (launch.order.number - 1).max(1) };
+        let (number, count) = (launch.order.number, task.launches.len() as u32);
+        let first_live = task.live_launches().next().map(|launch| launch.order.number);
+        let number = match forward {
+            true if number == count => first_live.unwrap_or(number),
+            true => number + 1,
+            false => (number - 1).max(1),
+        };
         let followed = panes::at_work(task).or(task.launches.last()).map(|launch| launch.order.number);
-        self.pinned = Some(number).filter(|&number| task.launch(number).is_some() && Some(number) != followed);
+        self.pinned = Some(number).filter(|&number| Some(number) != followed);
     }
 }
 
@@ -132,9 +139,11 @@ impl View for Live {
             Goal::SignOff => "review",
             Goal::Issue(_) => "open issue",
             Goal::Gate(_) => "output",
+            Goal::Flag(_) => "what was undone",
         };
         let mut offers = vec![(Action::Open, open)];
         offers.extend((self.pinned.is_some() || self.zoomed).then_some((Action::Back, "back")));
+        offers.extend(task.live_launches().nth(1).map(|_| (Action::Right, "other pane")));
         offers.extend(answers::hints(task));
         let own = [Action::Zoom, Action::History, Action::Prompt, Action::Narrower, Action::Wider, Action::SendKey];
         offers.extend(own.map(|action| (action, "")));

@@ -20,6 +20,7 @@ pub enum Goal {
     Launch(u32),
     SignOff,
     Gate(String),
+    Flag(u32),
     Issue(String),
 }
 
@@ -75,8 +76,11 @@ impl Listed {
             }
             Panel::Gates => {
                 let row = |name| (describe::gate(task, name), Goal::Gate(name.to_owned()));
-                let flags = (!task.flags.is_empty()).then(|| Line::of(format!("⚑ {}", task.flags.len()), Ink::Bad));
-                (("Gates", flags.unwrap_or_default()), describe::gate_names(task).into_iter().map(row).collect(), 0)
+                let flags = task.flags.iter().rev().map(|flag| {
+                    let name = Line::of("⚑ ", Ink::Bad).and(&flag.role, Ink::Text);
+                    ((name, Line::of("undone", Ink::Bad)), Goal::Flag(flag.launch))
+                });
+                (("Gates", Line::default()), describe::gate_names(task).into_iter().map(row).chain(flags).collect(), 0)
             }
             Panel::Issues => (("Issues", muted(issue_tally(task))), issues(task), 0),
             Panel::Summary => (("", Line::default()), summary(task, width).map(|line| (line, Goal::Primary)).into(), 0),

@@ -39,14 +39,18 @@ impl Review {
                     );
                 }
                 Row::Hunk(line) => _ = canvas.line(inset(area), Line::of(&diff.lines[*line].text, Ink::Hunk)),
-                Row::Note { file, text, .. } => {
+                Row::Gap(_) => {}
+                Row::Note { file, line, text, .. } => {
                     canvas.fill(area, Ink::Bar);
-                    canvas.line(beyond(area, gutter(diff, *file) - 1), text.0.clone());
+                    canvas.line(beyond(area, shape.indent(diff, *file, *line)), text.0.clone());
                 }
-                Row::Code(parts) => self.draw_code(area, diff, parts, shape, chosen, canvas),
+                row @ Row::Code(parts) => {
+                    let shape = row.file(diff).map_or(shape, |file| shape.of(&diff.files[file]));
+                    self.draw_code(area, diff, parts, shape, chosen, canvas);
+                }
             }
             match &self.rows[index] {
-                Row::Code(_) | Row::Summary(_) if chosen && self.rows[index].link().is_none() => {
+                Row::Code(_) | Row::Gap(_) | Row::Summary(_) if chosen && self.rows[index].link().is_none() => {
                     canvas.line(area, Line::of("▌", Ink::Accent));
                 }
                 _ if chosen => canvas.choose(area),

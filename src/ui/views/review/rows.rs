@@ -7,7 +7,7 @@ use super::change::{Change, Span};
 use super::summary;
 use crate::engine::Task;
 use crate::ui::describe;
-use crate::ui::diff::{Diff, Kind};
+use crate::ui::diff::{Diff, File, Kind};
 use crate::ui::memo::{Comment, Spot};
 use crate::ui::model::Model;
 use crate::ui::theme::Ink;
@@ -15,6 +15,8 @@ use crate::ui::widgets::line::{Line, next_row};
 
 pub enum Row {
     Summary(Box<(Line, Option<Link>)>),
+    /// The blank row above a file.
+    Gap(usize),
     File(usize),
     Hunk(usize),
     /// The old column and the new. With one column, only the second is used.
@@ -49,9 +51,23 @@ pub enum Link {
 pub struct Shape {
     pub width: u16,
     pub sides: bool,
+    /// The file list stands beside the diff.
+    pub listed: bool,
 }
 
 impl Shape {
+    /// A file that is new or deleted has one side.
+    pub fn of(self, file: &File) -> Self {
+        Self { sides: self.sides && file.old_mode.is_some() && file.new_mode.is_some(), ..self }
+    }
+
+    /// Where a note's text begins: in the column of its line.
+    pub fn indent(self, diff: &Diff, file: usize, line: Option<usize>) -> u16 {
+        let shape = self.of(&diff.files[file]);
+        let on_right = shape.sides && line.is_some_and(|line| diff.lines[line].kind != Kind::Removed);
+        gutter(diff, file) - 1 + if on_right { shape.column() + 1 } else { 0 }
+    }
+
     /// The cells of one column, beside the cursor's mark.
     pub fn column(self) -> u16 {
         if self.sides { self.width.saturating_sub(2) / 2 } else { self.width.saturating_sub(1) }
@@ -68,6 +84,7 @@ impl Row {
     pub fn file(&self, diff: &Diff) -> Option<usize> {
         match self {
             Self::Summary(_) => None,
+            Self::Gap(file) => file.checked_sub(1),
             Self::File(file) | Self::Note { file, .. } => Some(*file),
             Self::Hunk(line) => Some(diff.lines[*line].file),
             Self::Code(_) => Some(diff.lines[self.line(false)?].file),
@@ -81,14 +98,14 @@ impl Row {
             }
             Self::Note { line, .. } => *line,
             Self::Hunk(line) => Some(*line + 1),
-            Self::Summary(_) | Self::File(_) => None,
+            Self::Summary(_) | Self::Gap(_) | Self::File(_) => None,
         }
     }
 
     pub fn link(&self) -> Option<&Link> {
         match self {
             Self::Summary(text) | Self::Note { text, .. } => text.1.as_ref(),
-            Self::File(_) | Self::Hunk(_) | Self::Code(_) => None,
+            Self::Gap(_) | Self::File(_) | Self::Hunk(_) | Self::Code(_) => None,
         }
     }
 
@@ -100,7 +117,7 @@ impl Row {
         let texts = match self {
             Self::Summary(text) | Self::Note { text, .. } => [Some(text.0.text()), None],
             Self::File(file) => [Some(diff.files[*file].path.as_str()), None],
-            Self::Hunk(_) => [None, None],
+            Self::Gap(_) | Self::Hunk(_) => [None, None],
             Self::Code(parts) => parts.each_ref().map(whole),
         };
         texts.into_iter().flatten()
@@ -109,14 +126,15 @@ impl Row {
 
 pub fn make(change: &Change, task: &Task, model: &Model, shape: Shape) -> Vec<Row> {
     let diff = &*change.diff;
-    let (mut rows, mut notes) = (summary::rows(change, task, model, shape.width), notes(diff, task, model));
+    let (mut rows, mut notes) = (summary::rows(change, task, model, shape), notes(diff, task, model));
     rows.reserve(diff.lines.len());
     for (file, content) in diff.files.iter().enumerate() {
-        let (gutter, room) = (gutter(diff, file), shape.column().saturating_sub(gutter(diff, file)));
+        let shape = shape.of(content);
+        let room = shape.column().saturating_sub(gutter(diff, file));
         let mut add_notes = |rows: &mut Vec<Row>, line: Option<usize>| {
             for (text, link) in if notes.is_empty() { None } else { notes.remove(&(file, line)) }.into_iter().flatten()
             {
-                let folded = text.wrap(shape.width.saturating_sub(gutter + 2).into(), 2).into_iter().enumerate();
+                let folded = text.wrap(shape.width.saturating_sub(shape.indent(diff, file, line) + 1).into(), 2).into_iter().enumerate();
                 rows.extend(folded.map(|(at, text)| Row::Note {
                     file,
                     line,
@@ -125,7 +143,7 @@ pub fn make(change: &Change, task: &Task, model: &Model, shape: Shape) -> Vec<Ro
                 }));
             }
         };
-        rows.push(Row::File(file));
+        rows.extend([Row::Gap(file), Row::File(file)]);
         add_notes(&mut rows, None);
         for index in content.lines.clone() {
             let line = &diff.lines[index];

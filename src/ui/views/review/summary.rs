@@ -1,7 +1,7 @@
 //! What stands above the diff: the tree, its gates, and all that the person who signs should know.
 
 use super::change::{Change, Span, edits};
-use super::rows::{Link, Row};
+use super::rows::{Link, Row, Shape};
 use crate::engine::{Task, branch_of};
 use crate::text::short;
 use crate::ui::action::Action;
@@ -50,13 +50,10 @@ impl Summary {
             more => self.add(Line::of(format!("  and {more} more"), Ink::Muted), None),
         }
     }
-
-    fn gap(&mut self) {
-        self.rows.push(Row::Summary((Line::default(), None).into()));
-    }
 }
 
-pub fn rows(change: &Change, task: &Task, model: &Model, width: u16) -> Vec<Row> {
+pub fn rows(change: &Change, task: &Task, model: &Model, shape: Shape) -> Vec<Row> {
+    let width = shape.width;
     let mut summary = Summary { rows: Vec::new(), width, label: "" };
     let mut head = Doc::default();
     head.line(Line::of(task.title(), Ink::Strong));
@@ -112,17 +109,18 @@ pub fn rows(change: &Change, task: &Task, model: &Model, width: u16) -> Vec<Row>
     });
     summary.section("Yours", comments, usize::MAX);
 
-    summary.gap();
-    for (index, file) in change.diff.files.iter().enumerate() {
+    if !shape.listed {
+        summary.rows.push(Row::Summary((Line::default(), None).into()));
+    }
+    for (index, file) in change.diff.files.iter().enumerate().filter(|_| !shape.listed) {
         let (name, counts) = file_entry(file, model);
-        let room = usize::from(width.min(72)).saturating_sub(counts.width() + 3);
+        let room = usize::from(width.min(100)).saturating_sub(counts.width() + 3);
         let line = name.cut_start(4, room).padded(room + 1).join(counts);
         summary.rows.push(Row::Summary((line, Some(Link::File(index))).into()));
     }
     if change.diff.files.is_empty() {
         summary.add(Line::of("No file differs.", Ink::Muted), None);
     }
-    summary.gap();
     summary.rows
 }
 
