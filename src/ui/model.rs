@@ -13,7 +13,7 @@ use super::look::{Display, Look};
 use super::memo::Memo;
 use crate::client::screen::Place;
 use crate::config::UiSettings;
-use crate::engine::{State, Task, Time};
+use crate::engine::{Launch, State, Task, Time};
 use crate::journal::Follower;
 use crate::places::Places;
 use crate::protocol::status::Status;
@@ -63,6 +63,12 @@ impl Model {
 
     pub(super) fn selected(&self) -> Option<&str> {
         self.selected.as_ref().map(|(id, _)| id.as_str())
+    }
+
+    /// The launch whose pane has the keyboard.
+    pub(super) fn typed_to(&self) -> Option<&Launch> {
+        let (task, pane) = (self.task()?, self.keyboard.as_ref()?);
+        task.launches.iter().rfind(|launch| super::describe::pane_id(task, launch) == *pane)
     }
 
     pub(super) fn position(&self) -> Option<usize> {

@@ -18,7 +18,10 @@ use crate::places::Places;
 pub fn edit_file(model: &Model, task: &Task, path: PathBuf, line: u32) -> Deed {
     let editor = model.look.settings.editor.clone();
     if is_audited(task) {
-        let why = format!("a role is at work, and your edit would count as its own; pause with {} first", model.key(Action::Pause));
+        let why = format!(
+            "a role is at work, and your edit would count as its own; pause with {} first",
+            model.key(Action::Pause)
+        );
         return Deed::new("Editing", move |_| bail!(why));
     }
     in_worktree(task, "Editing", move |worktree| {

@@ -82,10 +82,15 @@ fn serve(app: &mut App, screen: &mut Screen<Then>, attention: &mut Attention) ->
     loop {
         observe(app, screen, &in_view);
         let (buffer, scene) = app.draw(screen.area());
+        let requests = app.take_requests();
+        // Before the question shows, or the start of its answer could be dropped too.
+        if requests.iter().any(|request| matches!(request, Request::DropTypeahead)) {
+            screen.drop_typeahead();
+        }
         screen.show(&buffer, &scene);
         in_view = scene.panes;
-        if app.has_requests() {
-            for request in app.take_requests() {
+        if !requests.is_empty() {
+            for request in requests {
                 if carry_out(request, app, screen)?.is_break() {
                     return Ok(Parting::Detached);
                 }
@@ -120,7 +125,8 @@ fn serve(app: &mut App, screen: &mut Screen<Then>, attention: &mut Attention) ->
 /// Tells the model what the screen knows of the panes.
 fn observe(app: &mut App, screen: &Screen<Then>, in_view: &[Placed]) {
     app.model.keyboard = screen.keyboard().map(str::to_owned);
-    app.model.scrolled = in_view.iter().filter_map(|pane| Some((pane.id.clone(), screen.position(&pane.id)?))).collect();
+    app.model.scrolled =
+        in_view.iter().filter_map(|pane| Some((pane.id.clone(), screen.position(&pane.id)?))).collect();
 }
 
 fn carry_out(request: Request, app: &mut App, screen: &mut Screen<Then>) -> Result<std::ops::ControlFlow<()>> {
@@ -133,7 +139,7 @@ fn carry_out(request: Request, app: &mut App, screen: &mut Screen<Then>) -> Resu
         Request::Keyboard(pane) => screen.give_keyboard(pane.as_deref()),
         Request::Scroll(pane, scroll) => screen.scrollback(&pane, scroll),
         Request::SendFocusKey(pane) => screen.send_key(&pane, options(&app.model).focus_key),
-        Request::DropTypeahead => screen.drop_typeahead(),
+        Request::DropTypeahead => {}
         Request::Copy(text) => screen.copy(&text),
         Request::Notify(text) => screen.notify("Tenon", &text),
         Request::Configure => screen.configure(options(&app.model)),

@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 
 use super::App;
 use crate::client::screen::Scene;
-use crate::engine::Waiting;
+use crate::engine::{Launch, Waiting};
 use crate::ui::action::Action;
 use crate::ui::model::needs_person;
 use crate::ui::theme::Ink;
@@ -144,7 +144,10 @@ impl App {
         };
         if self.model.keyboard.is_some() {
             let (_, back) = hint((Action::Focus, "back to Tenon"));
-            canvas.line(row, back.and(" All other keys go to the agent.", Ink::Muted));
+            canvas.line(row, match self.model.typed_to().is_some_and(Launch::is_live) {
+                true => back.and(" All other keys go to the agent.", Ink::Muted),
+                false => back.and(" This pane has ended.", Ink::Attention),
+            });
             return;
         }
         let (wished, fixed) = self.hints(row.width);

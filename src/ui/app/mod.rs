@@ -252,9 +252,12 @@ impl App {
 
     fn finish(&mut self, outcome: Result<Done>, asker: ViewId) {
         self.notice = None;
-        let in_form = self.with(asker, |form: &mut Form, cx| form.hear(&outcome, cx)).is_some();
         self.model.prune();
         self.select_any();
+        // The watch may tell of the deed later, and until then the footer would offer what is past.
+        let followed = self.model.follow();
+        self.report(followed);
+        let in_form = self.with(asker, |form: &mut Form, cx| form.hear(&outcome, cx)).is_some();
         match outcome {
             Err(_) if in_form => {}
             Err(error) => self.report(Err(error)),

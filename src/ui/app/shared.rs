@@ -112,7 +112,7 @@ impl App {
                         None => Line::plain(about),
                     };
                     let cells = column.max(keys.width());
- doc.hanging(keys.padded(cells).join(line), column);
+                    doc.hanging(keys.padded(cells).join(line), column);
                 }
             }
         }

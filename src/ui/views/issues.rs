@@ -234,7 +234,8 @@ impl View for Issues {
         if let Some(task) = cx.model.task().filter(|_| self.seen.is_behind(cx.model)) {
             self.list(task);
         }
-        self.cursor.fit(self.shown.len(), below(list_and_detail(self.search.above(area), self.shown.len()).0, 1).height);
+        self.cursor
+            .fit(self.shown.len(), below(list_and_detail(self.search.above(area), self.shown.len()).0, 1).height);
     }
 
     fn draw(&self, area: Rect, model: &Model, canvas: &mut Canvas) {

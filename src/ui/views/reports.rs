@@ -156,10 +156,13 @@ impl View for Reports {
     fn arrange(&mut self, area: Rect, cx: &mut Ctx) {
         if !std::mem::replace(&mut self.asked, true) {
             let now = (cx.model.now)();
-            cx.load(move |places| load(places, now), |view: &mut Self, loaded, _| match loaded {
-                Ok(report) => view.report = Some(report),
-                Err(error) => view.reader.show(Doc::of(&format!("{error:#}"))),
-            });
+            cx.load(
+                move |places| load(places, now),
+                |view: &mut Self, loaded, _| match loaded {
+                    Ok(report) => view.report = Some(report),
+                    Err(error) => view.reader.show(Doc::of(&format!("{error:#}"))),
+                },
+            );
         }
         if let Some((report, left_out)) = self.report.as_ref().filter(|_| self.width != Some(area.width)) {
             self.reader.show(charts(report, left_out, cx.model, area.width));

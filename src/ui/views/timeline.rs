@@ -143,7 +143,8 @@ impl View for Timeline {
             self.shown = task.launches.iter().filter(passes).map(|launch| launch.order.number).collect();
             (self.cursor.at, self.detail) = (if at_end { usize::MAX } else { self.cursor.at }, None);
         }
-        self.cursor.fit(self.shown.len(), below(list_and_detail(self.search.above(area), self.shown.len()).0, 1).height);
+        self.cursor
+            .fit(self.shown.len(), below(list_and_detail(self.search.above(area), self.shown.len()).0, 1).height);
         let chosen = self.launch(cx.model);
         if self.detail.as_ref().map(|(number, _)| *number) != chosen.map(|(_, launch)| launch.order.number) {
             self.detail = chosen.map(|(task, launch)| (launch.order.number, detail(cx.model, task, launch)));
@@ -160,7 +161,8 @@ impl View for Timeline {
             let (mark, word, ink) = describe::outcome(task, launch);
             let is_red = |result: &GateResult| {
                 let must_fail = |gate: &GateUse| gate.must_fail && gate.name == result.name;
-                result.outcome != GateOutcome::Green && !task.plan().flow.steps[launch.order.step].gates.iter().any(must_fail)
+                result.outcome != GateOutcome::Green
+                    && !task.plan().flow.steps[launch.order.step].gates.iter().any(must_fail)
             };
             let red = gates_after(task, launch).into_iter().any(is_red);
             let mark = if red { Line::of("✗ ", Ink::Bad) } else { Line::of(format!("{mark} "), ink) };

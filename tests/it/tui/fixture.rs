@@ -14,7 +14,7 @@ const CART: &str = "// 장바구니 합계\nexport function total(items) {\n  le
     sum += item.price;\n  }\n  return sum;\n}\n";
 
 pub struct Fixture {
-    pub world: World,
+    _world: World,
     pub places: Places,
     pub statuses: Vec<Status>,
 }
@@ -45,7 +45,7 @@ impl Fixture {
             runtime: world.root.join("run/tenon/none"),
             repo: here.repo,
         };
-        let begin = |id, goal, hour| Script::begin(&world, &places, id, goal, MORNING + hour * 3_600_000);
+        let begin = |id, goal, hour: u64| Script::begin(&world, &places, id, goal, MORNING + hour * 3_600_000);
         let tasks = [
             rival(begin("tax-a", "Round the tax half up", 0), "claude", true),
             rival(begin("tax-b", "Round the tax half up", 1), "codex", false),
@@ -54,7 +54,7 @@ impl Fixture {
             cart(begin("cart", "10만 원 이상 주문에 10% 할인\n\nWhole won, rounded down.", 4)),
         ];
         let statuses = tasks.iter().map(|task| Status::of(task, &places)).collect();
-        Self { world, places, statuses }
+        Self { _world: world, places, statuses }
     }
 }
 
@@ -72,11 +72,16 @@ fn plan() -> Plan {
         ..Step::default()
     };
     let gate = |name: &str| (name.to_owned(), Gate::Command { run: "true".into(), timeout_ms: 1, protects: vec![] });
-    let steps = vec![step("tests", "qa", &["!test"]), step("build", "developer", &["test", "lint"]), step("review", "reviewer", &[])];
+    let steps = vec![
+        step("tests", "qa", &["!test"]),
+        step("build", "developer", &["test", "lint"]),
+        step("review", "reviewer", &[]),
+    ];
     let lead = Some("lead".into());
     Plan {
         flow: Flow { name: "tdd".into(), lead, ceiling: 5, max_rounds: 3, max_launches: 40, review_only: false, steps },
-        roles: [role("lead", &["**"]), role("qa", &["tests/"]), role("developer", &["src/"]), role("reviewer", &[])].into(),
+        roles: [role("lead", &["**"]), role("qa", &["tests/"]), role("developer", &["src/"]), role("reviewer", &[])]
+            .into(),
         gates: [gate("test"), gate("lint")].into(),
         setup: None,
         child: None,
@@ -88,10 +93,23 @@ impl<'a> Script<'a> {
         world.git(&["reset", "-q", "--hard"]);
         let head = Revision { commit: "c0ffee".repeat(6) + "c0de", tree: world.git(&["rev-parse", "HEAD^{tree}"]) };
         let start = Start { tree: head.tree.clone(), base: head.clone(), head };
-        let origin = Origin { checkout: world.repo.display().to_string(), branch: Some("main".into()), start: start.clone() };
-        let rivals = ["tax-a", "tax-b"].into_iter().filter(|it| id.starts_with("tax") && *it != id).map(String::from).collect();
+        let origin =
+            Origin { checkout: world.repo.display().to_string(), branch: Some("main".into()), start: start.clone() };
+        let rivals =
+            ["tax-a", "tax-b"].into_iter().filter(|it| id.starts_with("tax") && *it != id).map(String::from).collect();
         let (id, goal) = (id.to_owned(), goal.to_owned());
-        let spec = Spec { id, goal, plan: plan(), origin, rivals, after: vec![], parent: None, brief: None, writer: None, budget: None };
+        let spec = Spec {
+            id,
+            goal,
+            plan: plan(),
+            origin,
+            rivals,
+            after: vec![],
+            parent: None,
+            brief: None,
+            writer: None,
+            budget: None,
+        };
         let offset = journal::create(&places.journal(&spec.id), at, &[Event::Created(spec.clone().into())]).unwrap();
         let mut script = Self { world, places, task: Task::new(spec, at).unwrap(), offset, at };
         script.add([Event::Prepared(start)]);
@@ -112,22 +130,45 @@ impl<'a> Script<'a> {
         self.add([Event::Entered(step), Event::TryBegan(duty.seat())]);
         let (attempt, tree) = (self.task.tries(duty.seat()).used, self.task.tree.clone());
         let (vendor, sandbox) = (agent.to_owned(), "bubblewrap".to_owned());
-        let order = Order { number, role: role.into(), step, duty: duty.clone(), attempt, agent: agent.into(), vendor, sandbox, tree };
-        self.add([Event::Launched(order), Event::Phase(Phase::Working(Turn { duty, launches: vec![number], flagged: false, wrote: false }))]);
-        put(&self.places.prompt(self.task.id(), number), format!("# You are the {role}\n\n## Goal\n{}\n", self.task.spec.goal));
+        let order = Order {
+            number,
+            role: role.into(),
+            step,
+            duty: duty.clone(),
+            attempt,
+            agent: agent.into(),
+            vendor,
+            sandbox,
+            tree,
+        };
+        self.add([
+            Event::Launched(order),
+            Event::Phase(Phase::Working(Turn { duty, launches: vec![number], flagged: false, wrote: false })),
+        ]);
+        put(
+            &self.places.prompt(self.task.id(), number),
+            format!("# You are the {role}\n\n## Goal\n{}\n", self.task.spec.goal),
+        );
         number
     }
 
     fn hand_off(&mut self, launch: u32, handoff: serde_json::Value, checks: Vec<BriefCheck>) {
         let tokens = [("model".to_owned(), Tokens { input: 9000 * u64::from(launch), cached: 0, output: 800 })].into();
         let handoff = serde_json::from_value(handoff).unwrap();
-        self.add([Event::HandedOff { launch, handoff, checks }, Event::Used { launch, usage: Usage { tokens, ..Usage::default() } }]);
+        self.add([
+            Event::HandedOff { launch, handoff, checks },
+            Event::Used { launch, usage: Usage { tokens, ..Usage::default() } },
+        ]);
     }
 
     /// A launch that writes these files and passes.
     fn work(&mut self, step: usize, role: &str, agent: &str, files: &[(&str, &str)], undone: &[&str]) {
         let launch = self.launch(step, role, agent);
-        self.hand_off(launch, serde_json::json!({"verdict": "pass", "summary": "완료. The tests should pass now."}), vec![]);
+        self.hand_off(
+            launch,
+            serde_json::json!({"verdict": "pass", "summary": "완료. The tests should pass now."}),
+            vec![],
+        );
         files.iter().for_each(|(path, text)| self.world.write(path, text));
         self.world.git(&["add", "-A"]);
         let (tree, changed) = (self.world.git(&["write-tree"]), files.iter().map(|&(path, _)| path.into()).collect());
@@ -137,7 +178,8 @@ impl<'a> Script<'a> {
     }
 
     fn result(&self, name: &str, outcome: GateOutcome) -> GateResult {
-        let output = if outcome == GateOutcome::Red { "\x1b[31mFAIL\x1b[0m 할인: wanted 90000, got 100000\n" } else { "ok\n" };
+        let output =
+            if outcome == GateOutcome::Red { "\x1b[31mFAIL\x1b[0m 할인: wanted 90000, got 100000\n" } else { "ok\n" };
         GateResult { name: name.into(), tree: self.task.tree.clone(), outcome, output: output.into(), ms: 4200 }
     }
 
@@ -147,8 +189,10 @@ impl<'a> Script<'a> {
 
     fn raise(&mut self, title: &str, severity: Severity, line: u32, fate: Option<Fate>) {
         let repro = Some("total([{price: 100000}]) gives 100000.".to_owned());
-        let finding = Finding { title: title.into(), severity, path: Some("src/cart.js".into()), line: Some(line), repro };
-        let (id, by, step) = (format!("F{}", self.task.list.findings.len() + 1), "reviewer".to_owned(), "review".to_owned());
+        let finding =
+            Finding { title: title.into(), severity, path: Some("src/cart.js".into()), line: Some(line), repro };
+        let (id, by, step) =
+            (format!("F{}", self.task.list.findings.len() + 1), "reviewer".to_owned(), "review".to_owned());
         if let Some(Fate::Accepted { issue }) = fate.clone() {
             let (finding, by, step) = (finding.clone(), by.clone(), step.clone());
             let issue = Issue { id: issue, finding, by, step, target: None, state: IssueState::Open, why: None };
@@ -165,12 +209,24 @@ impl<'a> Script<'a> {
 
 fn cart(mut script: Script) -> Task {
     script.add([Event::Baseline(vec![script.result("test", GateOutcome::Red)])]);
-    script.work(0, "qa", "claude", &[("tests/cart.test.js", "test('할인', () => expect(total(big)).toBe(90000));\n")], &[]);
+    script.work(
+        0,
+        "qa",
+        "claude",
+        &[("tests/cart.test.js", "test('할인', () => expect(total(big)).toBe(90000));\n")],
+        &[],
+    );
     let discounted = CART.replace("item.price", "item.price * item.count").replace(
         "  return sum;",
         "  // 10만 원 이상이면 할인\u{202e}\x1b[2J\n  return sum >= 100000 ? Math.floor((sum * 90) / 100) : sum;",
     );
-    script.work(1, "developer", "codex", &[("src/cart.js", &discounted), ("src/logo.png", "\0PNG")], &["tests/cart.test.js"]);
+    script.work(
+        1,
+        "developer",
+        "codex",
+        &[("src/cart.js", &discounted), ("src/logo.png", "\0PNG")],
+        &["tests/cart.test.js"],
+    );
     script.gate("test", GateOutcome::Red);
     script.work(1, "developer", "codex", &[("package.json", "{\"type\": \"module\"}\n")], &[]);
     let review = script.launch(2, "reviewer", "claude");
@@ -178,7 +234,12 @@ fn cart(mut script: Script) -> Task {
     let accepted = |issue: &str| Some(Fate::Accepted { issue: issue.into() });
     script.raise("할인 기준에 이름을 붙일 것", Severity::Major, 8, accepted("I1"));
     script.raise("An empty cart throws", Severity::Blocker, 4, accepted("I2"));
-    script.raise("Use reduce", Severity::Minor, 3, Some(Fate::Dismissed { by: "lead".into(), why: "A matter of taste.".into() }));
+    script.raise(
+        "Use reduce",
+        Severity::Minor,
+        3,
+        Some(Fate::Dismissed { by: "lead".into(), why: "A matter of taste.".into() }),
+    );
     script.raise("The count may be missing", Severity::Minor, 5, None);
     let closed = ListChange::Closed { issue: "I2".into(), by: "lead".into(), why: "Fixed.".into() };
     script.add([Event::List(closed), Event::RoundSpent, Event::Attended { ms: 400_000 }]);
@@ -204,7 +265,11 @@ fn export(mut script: Script) -> Task {
     let brief = serde_json::json!({"goal": "주문을 CSV로 내보낸다", "context": "See src/orders.js.", "conventions": "RFC 4180",
         "pitfalls": "Commas in names.", "done": "Push the branch.", "scope": ["src/"]});
     let check = BriefCheck { warnings: vec!["a worker cannot push".into()], ..BriefCheck::default() };
-    script.hand_off(launch, serde_json::json!({"verdict": "pass", "summary": "One file.", "brief": brief}), vec![check]);
+    script.hand_off(
+        launch,
+        serde_json::json!({"verdict": "pass", "summary": "One file.", "brief": brief}),
+        vec![check],
+    );
     script.wait(Waiting::Confirm, "confirm the handoff of `tests`", Some(Next::Advance))
 }
 
@@ -213,6 +278,10 @@ fn rival(mut script: Script, agent: &str, wins: bool) -> Task {
     script.gate("test", if wins { GateOutcome::Green } else { GateOutcome::Red });
     script.work(2, "reviewer", "gemini", &[], &[]);
     let commit = Revision { commit: "abc123".repeat(6) + "abcd", tree: script.task.tree.clone() };
-    script.add(if wins { vec![Event::Committed(commit), Event::Phase(Phase::Done)] } else { vec![Event::Phase(Phase::Aborted)] });
+    script.add(if wins {
+        vec![Event::Committed(commit), Event::Phase(Phase::Done)]
+    } else {
+        vec![Event::Phase(Phase::Aborted)]
+    });
     script.task
 }

@@ -21,8 +21,9 @@ fn keys_reach_the_agent_only_after_the_focus_key() {
 
     // The pane has ended under the user's hands, and what they go on typing is no command.
     terminal.wait_for("sign-off ·");
+    terminal.wait_for("This pane has ended");
     terminal.send("q");
-    terminal.wait_for("That pane has ended");
+    terminal.wait_for("That did not reach the agent");
     terminal.press("Ctrl-\\", "back to Tenon");
     terminal.open_sign_off();
 }
@@ -53,7 +54,7 @@ fn history_is_searched_and_copied_by_keyboard() {
     terminal.wait_for("line 18.");
     terminal.press("Enter", "copy");
     terminal.until("the clipboard", |it| it.clipboard().filter(|text| text.trim() == "line 17."));
-    terminal.press("Esc", "leave history");
+    terminal.press("Esc", "leave");
     terminal.wait_for("line 500.");
 }
 
@@ -161,7 +162,13 @@ fn the_timeline_has_each_try_after_a_restart() {
     world.wait_for("t", "sign-off");
     world.ok(&["stop"]);
     let terminal = attach(&world);
-    for (part, shown) in [("handoff", "summary 1"), ("prompt", "You are the dev."), ("screen", "screen of try 1"), ("diff", "+ 41"), ("gate", "WRONG-ANSWER")] {
+    for (part, shown) in [
+        ("handoff", "summary 1"),
+        ("prompt", "You are the dev."),
+        ("screen", "screen of try 1"),
+        ("diff", "+ 41"),
+        ("gate", "WRONG-ANSWER"),
+    ] {
         terminal.send(format!("5g{ENTER}"));
         terminal.wait_for("dev, build try 1");
         terminal.send(format!("{part}{ENTER}"));
@@ -207,7 +214,10 @@ fn rivals_are_compared_and_one_is_adopted() {
     terminal.press("Space", "adopt");
     terminal.press("Enter", "adopt");
     terminal.wait_for("Aborted t-one");
-    assert_eq!((&world.status("t-one")["state"], &world.status("t-two")["state"]), (&"aborted".into(), &"waiting".into()));
+    assert_eq!(
+        (&world.status("t-one")["state"], &world.status("t-two")["state"]),
+        (&"aborted".into(), &"waiting".into())
+    );
 }
 
 #[test]

@@ -17,7 +17,11 @@ impl<'a> Remote<'a> {
     fn start(world: &'a World) -> Self {
         let root = world.root.display();
         for key in ["host", "user"] {
-            let made = world.command("ssh-keygen").args(["-q", "-t", "ed25519", "-N", "", "-f"]).arg(world.root.join(key)).status();
+            let made = world
+                .command("ssh-keygen")
+                .args(["-q", "-t", "ed25519", "-N", "", "-f"])
+                .arg(world.root.join(key))
+                .status();
             assert!(made.unwrap().success());
         }
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
@@ -44,7 +48,14 @@ impl<'a> Remote<'a> {
         let tmux = format!("tmux -u -S {root}/tmux -f {root}/tmux.conf new-session -A -D -s work {TENON}");
         let mut ssh = world.command("ssh");
         ssh.args(["-t", "-F", "none", "-p", &self.port.to_string(), "-i", &format!("{root}/user")]);
-        ssh.args(["-o", "IdentitiesOnly=yes", "-o", "BatchMode=yes", "-o", &format!("UserKnownHostsFile={root}/known_hosts")]);
+        ssh.args([
+            "-o",
+            "IdentitiesOnly=yes",
+            "-o",
+            "BatchMode=yes",
+            "-o",
+            &format!("UserKnownHostsFile={root}/known_hosts"),
+        ]);
         ssh.args(["127.0.0.1", &format!("cd {root}/repo && exec env {variables} {tmux}")]);
         let terminal = Terminal::start(&ssh, 80, 24, Manner::Dark);
         terminal.wait_for("2 Live");

@@ -52,7 +52,8 @@ impl Stage {
         let folders = fixture.statuses.iter().map(|status| fixture.places.task(&status.id));
         folders.chain([fixture.places.state.clone()]).for_each(|it| _ = std::fs::remove_file(it.join("drafts.json")));
         let mut model = Model::new(fixture.places.clone(), settings, display).unwrap();
-        (model.zone, model.now, model.sandbox) = (jiff::tz::TimeZone::UTC, || MORNING + 5 * 3_600_000, "landlock".into());
+        (model.zone, model.now, model.sandbox) =
+            (jiff::tz::TimeZone::UTC, || MORNING + 5 * 3_600_000, "landlock".into());
         let area = Rect::new(0, 0, width, height);
         let mut app = App::new(model, area);
         if !task.is_empty() {
@@ -98,7 +99,11 @@ fn text(buffer: &Buffer, marked: bool) -> String {
         for cell in row {
             if skip == 0 {
                 let is_reversed = marked && cell.modifier.contains(Modifier::REVERSED);
-                line.extend((std::mem::replace(&mut reversed, is_reversed) != is_reversed).then_some(if is_reversed { '«' } else { '»' }));
+                line.extend((std::mem::replace(&mut reversed, is_reversed) != is_reversed).then_some(if is_reversed {
+                    '«'
+                } else {
+                    '»'
+                }));
                 line.push_str(&cell.symbol().replace(HOLE, " "));
                 skip = cell.symbol().cell_width().max(1);
             }
@@ -156,7 +161,9 @@ fn below_the_smallest_size_a_notice_shows_and_no_key_acts() {
 fn hints_follow_rebinding_and_a_disabled_action_says_why() {
     let fixture = Fixture::new();
     let keys = [("approve".to_owned(), KeyList::One("f5".into()))].into();
-    let stage = |task| Stage::new(&fixture, task, (80, 24), UiSettings { keys: Clone::clone(&keys), ..UiSettings::default() }, COLOUR);
+    let stage = |task| {
+        Stage::new(&fixture, task, (80, 24), UiSettings { keys: Clone::clone(&keys), ..UiSettings::default() }, COLOUR)
+    };
     assert!(text(&stage("cart").play("3 a"), false).contains(" F5 approve "));
     assert!(text(&stage("cart").play("3 f5"), false).contains("Approve and commit"));
     assert!(text(&stage("login").play("f5"), false).contains("Cannot approve: gate `test` failed"));
@@ -175,7 +182,8 @@ fn jamo_move_as_their_latin_keys_outside_text() {
 fn random_keys_and_clicks_at_any_size_never_panic_or_reach_a_commit() {
     use crossterm::event::{KeyModifiers, MouseButton::Left, MouseEvent, MouseEventKind as Kind};
     let (fixture, mut random) = (Fixture::new(), fastrand::Rng::with_seed(7));
-    let named = "enter enter enter esc esc esc tab shift-tab space up down left right pageup pagedown home end backspace";
+    let named =
+        "enter enter enter esc esc esc tab shift-tab space up down left right pageup pagedown home end backspace";
     let single = "1234567333.[]:?/jjjkkhlgGnNaAxcJKfvz|+-W=<>{};dMiCbV".chars().map(String::from);
     let keys: Vec<Key> = named.split(' ').map(String::from).chain(single).map(|key| key.parse().unwrap()).collect();
     for round in 0..40 {
@@ -183,7 +191,8 @@ fn random_keys_and_clicks_at_any_size_never_panic_or_reach_a_commit() {
         let mut stage = Stage::new(&fixture, task, (80, 24), UiSettings::default(), COLOUR);
         for _ in 0..120 {
             let (column, row) = (random.u16(..stage.area.width), random.u16(..stage.area.height));
-            let kind = [Kind::Down(Left), Kind::Down(Left), Kind::Drag(Left), Kind::ScrollDown, Kind::ScrollUp][random.usize(..5)];
+            let kind = [Kind::Down(Left), Kind::Down(Left), Kind::Drag(Left), Kind::ScrollDown, Kind::ScrollUp]
+                [random.usize(..5)];
             match random.u8(..20) {
                 0 => stage.area = Rect::new(0, 0, random.u16(1..60), random.u16(1..16)),
                 1 | 2 => stage.area = Rect::new(0, 0, random.u16(30..210), random.u16(10..40)),
@@ -209,7 +218,8 @@ fn random_keys_and_clicks_at_any_size_never_panic_or_reach_a_commit() {
 fn the_page_of_keys_is_current() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/keys.md");
     let page = std::fs::read_to_string(path).unwrap();
-    let current = page.split("\n## Everywhere").next().unwrap().to_owned() + &Keymap::new(&Default::default()).unwrap().markdown();
+    let current = page.split("\n## Everywhere").next().unwrap().to_owned()
+        + &Keymap::new(&Default::default()).unwrap().markdown();
     if std::env::var_os("INSTA_UPDATE").is_some_and(|mode| mode == "always") {
         std::fs::write(path, &current).unwrap();
     }

@@ -17,16 +17,11 @@ impl History {
     }
 
     pub fn offers(&self) -> Vec<Offer> {
-        let mut offers = vec![(Action::Back, "leave history"), (Action::Filter, "search")];
+        let mut offers = vec![(Action::Back, "leave"), (Action::Open, "copy"), (Action::Select, "select")];
         if self.search.is_shown() {
             offers.extend([(Action::NextMatch, "older"), (Action::PreviousMatch, "newer")]);
         }
-        offers.extend([
-            (Action::Select, "select"),
-            (Action::Open, "copy"),
-            (Action::SelectLines, "lines"),
-            (Action::Close, ""),
-        ]);
+        offers.extend([(Action::Filter, "search"), (Action::SelectLines, "lines"), (Action::Close, "")]);
         if self.search.typing { searching() } else { offers }
     }
 

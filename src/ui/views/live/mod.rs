@@ -59,10 +59,8 @@ impl Live {
     }
 
     /// The launch whose pane is shown. The one that has the keyboard never gives way to another.
-    fn launch<'a>(&self, model: &Model, task: &'a Task) -> Option<&'a Launch> {
-        let typing =
-            model.keyboard.as_ref().and_then(|pane| pane.strip_prefix(task.id())?.strip_prefix('/')?.parse().ok());
-        let chosen = typing.or(self.pinned).and_then(|number| task.launch(number));
+    fn launch<'a>(&self, model: &'a Model, task: &'a Task) -> Option<&'a Launch> {
+        let chosen = model.typed_to().or_else(|| task.launch(self.pinned?));
         chosen.or_else(|| panes::at_work(task)).or(task.launches.last())
     }
 

@@ -247,7 +247,8 @@ impl View for Review {
             offers.extend([(Action::NextMatch, "next"), (Action::PreviousMatch, "previous"), (Action::Back, "clear")]);
         }
         offers.extend((self.span != Span::All).then_some((Action::Back, "all changes")));
-        offers.extend(self.line_index().filter(|_| model.memo.comments.is_empty()).map(|_| (Action::Comment, "comment")));
+        offers
+            .extend(self.line_index().filter(|_| model.memo.comments.is_empty()).map(|_| (Action::Comment, "comment")));
         let has_link = self.rows.get(self.cursor.at).and_then(Row::link).is_some();
         let (approve, reject) = ((Action::Approve, "approve"), (Action::Reject, "reject"));
         offers.extend(if model.memo.comments.is_empty() {
@@ -261,7 +262,12 @@ impl View for Review {
             (Action::MarkRead, if self.file().is_some() { "mark read" } else { "read files" }),
         ]);
         offers.extend(
-            model.task().map(answers::hints).unwrap_or_default().into_iter().filter(|(it, _)| !matches!(it, Action::Pause | Action::Talk)),
+            model
+                .task()
+                .map(answers::hints)
+                .unwrap_or_default()
+                .into_iter()
+                .filter(|(it, _)| !matches!(it, Action::Pause | Action::Talk)),
         );
         offers.extend([
             (Action::NextHunk, "hunk"),
@@ -278,7 +284,8 @@ impl View for Review {
         self.area = area;
         self.ask(task, cx);
         let (list, diff) = self.split(area);
-        let shape = Shape { width: diff.width, sides: self.sides.unwrap_or(diff.width >= SIDES_FROM), listed: list.is_some() };
+        let shape =
+            Shape { width: diff.width, sides: self.sides.unwrap_or(diff.width >= SIDES_FROM), listed: list.is_some() };
         if self.seen.is_behind(cx.model) || self.shape != Some(shape) {
             self.make_rows(shape, task, cx.model);
         }

@@ -134,7 +134,10 @@ pub fn make(change: &Change, task: &Task, model: &Model, shape: Shape) -> Vec<Ro
         let mut add_notes = |rows: &mut Vec<Row>, line: Option<usize>| {
             for (text, link) in if notes.is_empty() { None } else { notes.remove(&(file, line)) }.into_iter().flatten()
             {
-                let folded = text.wrap(shape.width.saturating_sub(shape.indent(diff, file, line) + 1).into(), 2).into_iter().enumerate();
+                let folded = text
+                    .wrap(shape.width.saturating_sub(shape.indent(diff, file, line) + 1).into(), 2)
+                    .into_iter()
+                    .enumerate();
                 rows.extend(folded.map(|(at, text)| Row::Note {
                     file,
                     line,
