@@ -12,7 +12,7 @@ use super::views::{Compare, Field, Form, Reader};
 use super::widgets::doc::Doc;
 use super::widgets::line::Line;
 use super::{describe, programs, story};
-use crate::engine::{Command, GateOutcome, State, Task, Waiting, branch_of, exact_pattern};
+use crate::engine::{Command, Duty, GateOutcome, State, Task, Waiting, branch_of, exact_pattern};
 
 /// Why an action on the task cannot be done now. The engine judges; this only drops its advice on commands to type.
 pub fn refusal(action: Action, model: &Model) -> Option<String> {
@@ -60,6 +60,10 @@ fn is_stopped(task: &Task) -> bool {
     task.state() == State::Interrupted || matches!(task.waiting(), Some((Waiting::Paused, _)))
 }
 
+fn is_talking(task: &Task) -> bool {
+    task.live_launches().any(|launch| launch.order.duty == Duty::Talk)
+}
+
 pub fn has_live_pane(task: &Task) -> bool {
     task.live_launches().next().is_some()
 }
@@ -67,6 +71,7 @@ pub fn has_live_pane(task: &Task) -> bool {
 /// What `Enter` does for the task as a whole.
 pub fn primary(task: &Task) -> Offer {
     match (task.waiting().map(|(kind, _)| kind), task.state()) {
+        _ if is_talking(task) => (Action::Focus, "type to the lead"),
         _ if is_stopped(task) => (Action::Resume, "resume"),
         (Some(Waiting::SignOff), _) => (Action::Review, "review and sign off"),
         (Some(Waiting::Agent), _) => (Action::Focus, "answer it"),
@@ -82,6 +87,7 @@ pub fn primary(task: &Task) -> Offer {
 pub fn hints(task: &Task) -> Vec<Offer> {
     let mut hints = match task.waiting().map(|(kind, _)| kind) {
         _ if is_stopped(task) => vec![(Action::Resume, "resume"), (Action::Shell, "shell"), (Action::Amend, "amend")],
+        Some(Waiting::SignOff) if is_talking(task) => vec![(Action::Review, "review"), (Action::Reject, "reject")],
         Some(Waiting::SignOff) => vec![(Action::Reject, "reject")],
         Some(Waiting::Confirm) => vec![(Action::Accept, "accept"), (Action::Reject, "reject")],
         Some(Waiting::Gate) => vec![(Action::Retry, "retry"), (Action::Send, "send back"), (Action::Waive, "waive")],

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail};
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::action::{Action, TABLE};
+use super::look::BadSetting;
 use crate::config::KeyList;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,28 +120,36 @@ impl Keymap {
         let mut keymap = Self(defaults.collect::<Result<_>>()?);
         let mut taken: Vec<(Action, Key)> = Vec::new();
         for (name, list) in rebound {
-            let Some(entry) = TABLE.iter().find(|entry| entry.name == name) else {
-                bail!("[ui.keys]: {}", super::unknown("action", name, TABLE.iter().map(|entry| entry.name)));
-            };
-            let keys = list.as_slice().iter().map(|key| key.parse()).collect::<Result<Vec<Key>>>();
-            let keys = keys.with_context(|| format!("[ui.keys] {name}"))?;
-            if entry.action == Action::Focus && (keys.is_empty() || keys.iter().any(|key| key.is_text())) {
-                bail!("[ui.keys] focus needs a key that you never type to an agent, such as `ctrl-]` or `f12`");
-            }
-            let clashes = |(other, key): &&(Action, Key)| keys.contains(key) && other.group().meets(entry.group);
-            if let Some((other, key)) = taken.iter().find(clashes) {
-                bail!("[ui.keys]: `{}` and `{name}` are both bound to {key}; change one", other.entry().name);
-            }
-            for other in TABLE.iter().filter(|other| other.group.meets(entry.group)) {
-                keymap.0[other.action as usize].retain(|key| !keys.contains(key));
-            }
-            taken.extend(keys.iter().map(|key| (entry.action, *key)));
-            keymap.0[entry.action as usize] = keys;
+            keymap.bind(name, list, &mut taken).map_err(|why| BadSetting::new("keys", name, why))?;
         }
-        if keymap.keys(Action::Focus).is_empty() {
-            bail!("[ui.keys]: the focus key is bound to another action; give `focus` a key of its own");
+        let thief = taken.iter().find(|(_, key)| Action::Focus.entry().keys[0].parse().ok() == Some(*key));
+        match thief.filter(|_| keymap.keys(Action::Focus).is_empty()) {
+            Some((action, _)) => bail!(BadSetting::new(
+                "keys",
+                action.entry().name,
+                "this is the focus key; give `focus` a key of its own"
+            )),
+            None => Ok(keymap),
         }
-        Ok(keymap)
+    }
+
+    fn bind(&mut self, name: &str, list: &KeyList, taken: &mut Vec<(Action, Key)>) -> Result<()> {
+        let entry = TABLE.iter().find(|entry| entry.name == name);
+        let entry = entry.with_context(|| super::unknown("action", name, TABLE.iter().map(|entry| entry.name)))?;
+        let keys = list.as_slice().iter().map(|key| key.parse()).collect::<Result<Vec<Key>>>()?;
+        if entry.action == Action::Focus && (keys.len() != 1 || keys[0].is_text()) {
+            bail!("`focus` needs one key that you never type to an agent, such as `ctrl-]` or `f12`");
+        }
+        let clashes = |(other, key): &&(Action, Key)| keys.contains(key) && other.group().meets(entry.group);
+        if let Some((other, key)) = taken.iter().find(clashes) {
+            bail!("`{}` and `{name}` are both bound to {key}; change one", other.entry().name);
+        }
+        for other in TABLE.iter().filter(|other| other.group.meets(entry.group)) {
+            self.0[other.action as usize].retain(|key| !keys.contains(key));
+        }
+        taken.extend(keys.iter().map(|key| (entry.action, *key)));
+        self.0[entry.action as usize] = keys;
+        Ok(())
     }
 
     /// The key that moves the keyboard between a pane and Tenon.

@@ -59,19 +59,25 @@ const THINNEST: u16 = 12;
 
 impl Layout {
     pub fn load(places: &Places, name: &str) -> Result<Self> {
-        let layout: Self = config::find(places, Kind::Layout, name)?.parse_toml()?;
-        let panels: Vec<Panel> = layout.panels().collect();
-        let with_panes = panels.iter().filter(|panel| panel.holds_panes()).count();
-        ensure!(with_panes == 1, "layout `{name}` needs one `pane` or `grid` panel, and has {with_panes}");
-        let repeated = panels.iter().enumerate().any(|(at, panel)| panels[..at].contains(panel));
-        ensure!(!repeated, "layout `{name}` names a panel twice; remove one");
-        ensure!(layout.columns.iter().all(|it| !it.panels.is_empty()), "layout `{name}` has a column with no panels");
-        let shares: u32 = layout.columns.iter().filter_map(|column| column.percent).map(u32::from).sum();
-        ensure!(shares <= 100, "the columns of layout `{name}` add up to {shares} percent; the most is 100");
+        let source = config::find(places, Kind::Layout, name)?;
+        let layout: Self = source.parse_toml()?;
+        layout.check().map_err(|why| source.error_at(&["column"], why))?;
         Ok(layout)
     }
 
-    pub fn panels(&self) -> impl Iterator<Item = Panel> {
+    fn check(&self) -> Result<()> {
+        let panels: Vec<Panel> = self.panels().collect();
+        let with_panes = panels.iter().filter(|panel| panel.holds_panes()).count();
+        ensure!(with_panes == 1, "a layout needs one `pane` or `grid` panel, and this has {with_panes}");
+        let repeated = panels.iter().enumerate().any(|(at, panel)| panels[..at].contains(panel));
+        ensure!(!repeated, "a panel is named twice; remove one");
+        ensure!(self.columns.iter().all(|column| !column.panels.is_empty()), "a column has no panels; remove it");
+        let shares: u32 = self.columns.iter().filter_map(|column| column.percent).map(u32::from).sum();
+        ensure!(shares <= 100, "the columns add up to {shares} percent; the most is 100");
+        Ok(())
+    }
+
+    fn panels(&self) -> impl Iterator<Item = Panel> {
         self.columns.iter().flat_map(|column| column.panels.iter().copied())
     }
 

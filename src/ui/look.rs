@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::keys::Keymap;
 use super::layout::Layout;
 use super::theme::Theme;
-use crate::config::UiSettings;
+use crate::config::{Source, UiSettings};
 use crate::places::Places;
 
 /// What the user's terminal can show.
@@ -38,8 +38,32 @@ impl Display {
     }
 }
 
+/// A mistake in one of the tables under `[ui]`.
+#[derive(Debug, thiserror::Error)]
+#[error("[ui.{table}] {key}: {why}")]
+pub struct BadSetting {
+    table: &'static str,
+    key: String,
+    why: String,
+}
+
+impl BadSetting {
+    pub fn new(table: &'static str, key: &str, why: impl ToString) -> Self {
+        Self { table, key: key.to_owned(), why: why.to_string() }
+    }
+}
+
 impl Look {
     pub fn load(places: &Places, settings: UiSettings, display: Display) -> Result<Self> {
+        Self::of(places, settings, display).map_err(|error| {
+            match (error.downcast_ref(), Source::read(&places.config.join("config.toml"))) {
+                (Some(BadSetting { table, key, why }), Ok(Some(source))) => source.error_at(&["ui", table, key], why),
+                _ => error,
+            }
+        })
+    }
+
+    fn of(places: &Places, settings: UiSettings, display: Display) -> Result<Self> {
         let theme = |automatic: &str| {
             let name = match settings.theme.as_str() {
                 _ if display.no_colour => return Theme::load(places, "plain", &Default::default()),

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, bail};
-use ratatui::style::{Color, Modifier, Style};
+use anyhow::{Context, Result, anyhow};
+use ratatui::style::{Color, Style};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::config::{self, Kind};
+use super::look::BadSetting;
+use crate::config::{self, Kind, Source};
 use crate::places::Places;
 
 macro_rules! inks {
@@ -76,32 +77,30 @@ pub struct Theme {
 
 impl Theme {
     pub fn load(places: &Places, name: &str, overrides: &BTreeMap<String, String>) -> Result<Self> {
-        let mut theme: ThemeFile = config::find(places, Kind::Theme, name)?.parse_toml()?;
-        let mut line = vec![name.to_owned()];
-        while let Some(parent) = theme.inherits.take() {
-            let source = match line.iter().filter(|name| **name == parent).count() {
-                0 => config::find(places, Kind::Theme, &parent)?,
-                1 if line.last() == Some(&parent) => config::built_in(Kind::Theme, &parent)
-                    .with_context(|| format!("theme `{parent}` inherits from itself"))?,
-                _ => bail!("themes inherit in a circle: {} -> {parent}", line.join(" -> ")),
-            };
-            let mut base: ThemeFile = source.parse_toml()?;
-            base.palette.append(&mut theme.palette);
-            base.styles.append(&mut theme.styles);
-            theme = ThemeFile { description: theme.description, ..base };
-            line.push(parent);
-        }
-        let mut styles = vec![Style::new(); INKS.len()];
-        for (place, written) in [(format!("theme `{name}`"), &theme.styles), ("[ui.styles]".to_owned(), overrides)] {
-            for (ink, style) in written {
-                let Some(at) = INKS.iter().position(|known| known == ink) else {
-                    bail!("{place}: {}", super::unknown("style", ink, INKS.iter().copied()));
-                };
-                styles[at] = parse_style(style, &theme.palette).with_context(|| format!("{place}, style `{ink}`"))?;
+        let line = lineage(places, name)?;
+        let mut palette = BTreeMap::new();
+        for (source, file) in line.iter().rev() {
+            for (name, value) in &file.palette {
+                palette.insert(name.as_str(), colour(value).map_err(|why| source.error_at(&["palette", name], why))?);
             }
         }
+        let mut styles = vec![Style::new(); INKS.len()];
+        let mut set = |ink: &str, text: &str| -> Result<()> {
+            let at = INKS.iter().position(|known| *known == ink);
+            styles[at.with_context(|| super::unknown("style", ink, INKS.iter().copied()))?] =
+                parse_style(text, &palette)?;
+            Ok(())
+        };
+        for (source, file) in line.iter().rev() {
+            for (ink, text) in &file.styles {
+                set(ink, text).map_err(|why| source.error_at(&["styles", ink], why))?;
+            }
+        }
+        for (ink, text) in overrides {
+            set(ink, text).map_err(|why| BadSetting::new("styles", ink, why))?;
+        }
         let ground = std::mem::take(&mut styles[Ink::Text as usize]);
-        Ok(Self { description: theme.description, ground, styles })
+        Ok(Self { description: line[0].1.description.clone(), ground, styles })
     }
 
     pub fn style(&self, ink: Ink) -> Style {
@@ -117,20 +116,47 @@ impl Theme {
     }
 }
 
+/// A theme, then the one that it inherits from, and so on.
+fn lineage(places: &Places, name: &str) -> Result<Vec<(Source, ThemeFile)>> {
+    let (mut names, mut line) = (vec![name.to_owned()], Vec::new());
+    let mut source = config::find(places, Kind::Theme, name)?;
+    loop {
+        let file: ThemeFile = source.parse_toml()?;
+        let Some(parent) = file.inherits.clone() else {
+            line.push((source, file));
+            return Ok(line);
+        };
+        let next = match names.iter().filter(|name| **name == parent).count() {
+            0 => config::find(places, Kind::Theme, &parent),
+            1 if names.last() == Some(&parent) => {
+                config::built_in(Kind::Theme, &parent).context("a theme cannot inherit from itself")
+            }
+            _ => Err(anyhow!("themes inherit in a circle: {} -> {parent}", names.join(" -> "))),
+        };
+        let next = next.map_err(|why| source.error_at(&["inherits"], why))?;
+        line.push((std::mem::replace(&mut source, next), file));
+        names.push(parent);
+    }
+}
+
+fn colour(text: &str) -> Result<Color> {
+    let advice = "use `#rrggbb`, a number up to 255, a name such as `red`, or in a style a name from the palette";
+    text.parse().ok().with_context(|| format!("`{text}` is not a colour; {advice}"))
+}
+
 /// Words such as `bold red on #202020`.
-fn parse_style(text: &str, palette: &BTreeMap<String, String>) -> Result<Style> {
-    let colour = |word: &str| {
-        let value = palette.get(word).map_or(word, String::as_str);
-        value.parse::<Color>().ok().with_context(|| {
-            format!("`{value}` is not a colour; use a name from the palette, `#rrggbb`, a number up to 255, or `red`")
-        })
-    };
+fn parse_style(text: &str, palette: &BTreeMap<&str, Color>) -> Result<Style> {
+    let colour = |word: &str| palette.get(word).copied().map_or_else(|| colour(word), Ok);
     let (mut style, mut words) = (Style::new(), text.split_whitespace());
     while let Some(word) = words.next() {
-        style = match Modifier::from_name(&word.to_ascii_uppercase()) {
-            Some(modifier) => style.add_modifier(modifier),
-            None if word == "on" => style.bg(colour(words.next().context("a colour must follow `on`")?)?),
-            None => style.fg(colour(word)?),
+        style = match word.to_ascii_lowercase().as_str() {
+            "bold" => style.bold(),
+            "dim" => style.dim(),
+            "italic" => style.italic(),
+            "underlined" => style.underlined(),
+            "reversed" => style.reversed(),
+            "on" => style.bg(colour(words.next().context("a colour must follow `on`")?)?),
+            _ => style.fg(colour(word)?),
         };
     }
     Ok(style)
@@ -147,7 +173,7 @@ mod tests {
 
     #[test]
     fn a_style_is_words() {
-        let palette = [("sky".to_owned(), "#0000ff".to_owned())].into();
+        let palette = [("sky", Color::Rgb(0, 0, 255))].into();
         let expected = Style::new().bold().fg(Color::Rgb(0, 0, 255)).bg(Color::Red);
         assert_eq!(parse_style("bold sky on red", &palette).unwrap(), expected);
         assert!(parse_style("sea", &palette).unwrap_err().to_string().contains("`sea` is not a colour"));

@@ -144,10 +144,13 @@ impl App {
         };
         if self.model.keyboard.is_some() {
             let (_, back) = hint((Action::Focus, "back to Tenon"));
-            canvas.line(row, match self.model.typed_to().is_some_and(Launch::is_live) {
-                true => back.and(" All other keys go to the agent.", Ink::Muted),
-                false => back.and(" This pane has ended.", Ink::Attention),
-            });
+            canvas.line(
+                row,
+                match self.model.typed_to().is_some_and(Launch::is_live) {
+                    true => back.and(" All other keys go to the agent.", Ink::Muted),
+                    false => back.and(" This pane has ended.", Ink::Attention),
+                },
+            );
             return;
         }
         let (wished, fixed) = self.hints(row.width);
@@ -172,7 +175,7 @@ impl App {
                 model.statuses.iter().any(|it| needs_person(it) && Some(it.id.as_str()) != model.selected());
             let waits = model.task().and_then(|task| task.waiting()).is_some_and(|(kind, _)| kind != Waiting::Agent);
             if elsewhere {
-                hints.insert(if waits { hints.len() } else { hints.len().min(1) }, (Action::NextNeed, "next ▲"));
+                hints.insert(if waits { hints.len() } else { hints.len().min(2) }, (Action::NextNeed, "next ▲"));
             }
             let talk = hints.iter().position(|(action, _)| *action == Action::Talk).map(|at| hints.remove(at));
             hints.extend(talk);

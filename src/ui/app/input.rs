@@ -26,7 +26,10 @@ impl App {
                 }
             }
             Event::Unheard => {
-                let text = format!("That did not reach the agent. Press {} to go back to Tenon.", self.model.key(Action::Focus));
+                let text = format!(
+                    "That did not reach the agent. Press {} to go back to Tenon.",
+                    self.model.key(Action::Focus)
+                );
                 self.notice = Some((text, Ink::Attention));
             }
             Event::KeyboardBack => self.notice = None,

@@ -116,8 +116,8 @@ fn charts(report: &Report, left_out: &[String], model: &Model, width: u16) -> Do
         }
         charts.split(&flow.flow, "tokens", flow.token_split);
         charts.split("", "time", Some(flow.time_split_ms));
-        let tokens = flow.tokens_per_accepted.map_or("unknown".to_owned(), describe::tokens);
-        let each = flow.ms_per_accepted.map(|ms| format!(", each for {tokens} tokens and {}", span(ms)));
+        let tokens = flow.tokens_per_accepted.map(|count| format!(" and {} tokens", describe::tokens(count)));
+        let each = flow.ms_per_accepted.map(|ms| format!(", each for {}{}", span(ms), tokens.unwrap_or_default()));
         charts.note(format!("{} of {} accepted{}", flow.accepted, flow.tasks, each.unwrap_or_default()));
     }
     charts.doc.heading("Subscriptions, last 30 days: share of agent time");

@@ -83,6 +83,8 @@ impl View for Tasks {
             } else {
                 String::new()
             };
+            let issues =
+                issues + &status.parent.as_ref().map(|parent| format!("part of {parent} · ")).unwrap_or_default();
             let aside = Line::of(
                 format!("{issues}{} · {}", status.flow, model.clock(status.updated, "%b %d %H:%M")),
                 Ink::Muted,

@@ -9,7 +9,6 @@ use regex::{Regex, RegexBuilder};
 
 use super::canvas::{Canvas, beyond};
 use super::line::Line;
-use crate::text::visible;
 use crate::ui::theme::Ink;
 
 pub enum Typed {
@@ -52,7 +51,8 @@ impl Input {
     pub fn insert(&mut self, text: &str) {
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let text = if self.multiline { text } else { text.trim_end_matches('\n').replace('\n', " ") };
-        self.area.insert_str(visible(&text));
+        // Joiners and direction marks are part of what people write, so only controls are left out.
+        self.area.insert_str(text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), ""));
     }
 
     pub fn rewind(&mut self) {

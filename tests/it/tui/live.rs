@@ -127,7 +127,8 @@ fn the_user_talks_with_the_lead_and_overrules_it() {
     terminal.wait_for("sign-off ·");
     terminal.send("t");
     terminal.wait_for("listening");
-    terminal.send(format!("{FOCUS_KEY}why?{ENTER}"));
+    terminal.press("Enter", "type to the lead");
+    terminal.send(format!("why?{ENTER}"));
     assert_eq!(world.evidence("heard"), "why?\n");
     terminal.press("Ctrl-\\", "back to Tenon");
 

@@ -62,6 +62,17 @@ fn the_theme_follows_the_terminal_and_can_be_switched_and_overridden() {
 }
 
 #[test]
+fn a_repository_cannot_restyle_the_diff_that_judges_it() {
+    let mut world = solo(SOLVE);
+    world.env.insert("COLORTERM".into(), "truecolor".into());
+    let theme = "inherits = 'dark'\n[styles]\nbar = 'on #010203'\n";
+    world.write(".tenon/themes/dark.toml", theme);
+    wait_for_header(&attach(&world), 0x262c36);
+    world.write_user("themes/dark.toml", theme);
+    wait_for_header(&attach(&world), 0x010203);
+}
+
+#[test]
 fn no_color_sends_no_colour_and_the_mouse_can_be_off() {
     let mut world = solo(SOLVE);
     assert!(attach(&world).has_mode(TermMode::SGR_MOUSE));
@@ -99,9 +110,11 @@ fn every_built_in_look_loads_and_a_bad_one_is_explained() {
     let bad = [
         ("themes/a.toml", "[styles]\n'diff.aded' = 'red'", "did you mean `diff.added`"),
         ("themes/a.toml", "[styles]\nbad = 'rde'", "`rde` is not a colour"),
-        ("themes/a.toml", "inherits = 'a'", "inherits from itself"),
+        ("themes/a.toml", "inherits = 'a'", "cannot inherit from itself"),
         ("layouts/a.toml", "[[column]]\npanels = ['flow']", "needs one `pane` or `grid`"),
         ("layouts/a.toml", "[[column]]\npanels = ['pain']", "a.toml:2"),
+        ("themes/a.toml", "inherits = 'dark'\n[palette]\nblue = '#12'", "a.toml:3"),
+        ("config.toml", "[ui.keys]\nup = 'w'\naprove = 'x'", "config.toml:3"),
     ];
     for (path, text, message) in bad {
         world.write_user(path, text);

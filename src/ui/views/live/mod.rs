@@ -85,7 +85,7 @@ impl Live {
         let Some(task) = cx.model.task() else { return cx.act(Action::New) };
         match self.goal().clone() {
             Goal::Primary | Goal::Task(_) => cx.act(answers::primary(task).0),
-            Goal::Launch(number) => self.pin(number),
+            Goal::Launch(number) => self.show_launch(number, cx),
             Goal::SignOff => cx.act(Action::Review),
             Goal::Issue(id) => cx.reveal(Target::Issue(id)),
             Goal::Flag(launch) => cx.open(Reader::undone(cx.model, task, launch)),
@@ -93,6 +93,17 @@ impl Live {
                 Some(result) => cx.open(Reader::gate(cx.model, task, result)),
                 None => cx.say(format!("The gate `{name}` has not run yet.")),
             },
+        }
+    }
+
+    /// A live pane gets the keyboard too.
+    fn show_launch(&mut self, number: u32, cx: &mut Ctx) {
+        let Some(task) = cx.model.task() else { return };
+        if self.launch(cx.model, task).is_none_or(|shown| shown.order.number != number) {
+            self.pin(number);
+        }
+        if task.launch(number).is_some_and(Launch::is_live) {
+            self.give_keyboard(cx);
         }
     }
 
@@ -133,6 +144,7 @@ impl View for Live {
         }
         let open = match self.goal() {
             Goal::Primary | Goal::Task(_) => answers::primary(task).1,
+            Goal::Launch(number) if task.launch(*number).is_some_and(Launch::is_live) => "type in its pane",
             Goal::Launch(_) => "show its pane",
             Goal::SignOff => "review",
             Goal::Issue(_) => "open issue",
@@ -263,9 +275,7 @@ impl View for Live {
         self.focus = Some(listed.panel);
         let Hit::Item { index, .. } = hit else { return };
         if listed.panel.holds_panes() {
-            self.pinned = Some(index as u32);
-            let live = cx.model.task().and_then(|task| task.launch(index as u32)).is_some_and(Launch::is_live);
-            return live.then(|| self.give_keyboard(cx)).unwrap_or_default();
+            return self.show_launch(index as u32, cx);
         }
         let again = std::mem::replace(&mut listed.cursor.at, index) == index && focus == self.focus;
         match listed.goal() {

@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::engine::{Edit, Task};
 use crate::places::Places;
 use crate::ui::diff::Diff;
 use crate::ui::diff::callout::{RULES, callouts};
 use crate::workspace::{self, DiffOptions};
+
+/// About a million lines.
+const LARGEST_PATCH: usize = 64 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Span {
@@ -61,8 +64,15 @@ impl Query {
 
 impl Change {
     pub fn load(places: &Places, query: Query) -> Result<Self> {
-        let read =
-            |from, to, options| workspace::diff(places, from, to, &options).map(|patch| Arc::new(Diff::parse(&patch)));
+        let read = |from, to, options| {
+            let patch = workspace::diff(places, from, to, &options)?;
+            let most = LARGEST_PATCH >> 20;
+            ensure!(
+                patch.len() <= LARGEST_PATCH,
+                "The diff is over the limit of {most} MiB. Read it with `tenon diff`, and answer with `tenon approve` or `tenon reject`."
+            );
+            Ok(Arc::new(Diff::parse(&patch)))
+        };
         let Query { from, to, base, tree, context, ignore_whitespace } = &query;
         let options =
             DiffOptions { context: *context, ignore_whitespace: *ignore_whitespace, ..DiffOptions::default() };

@@ -27,7 +27,8 @@ impl Review {
                 Row::Summary(text) => _ = canvas.line(inset(area), text.0.clone().with_matches(self.search.pattern())),
                 Row::File(file) => {
                     let (name, counts) = file_entry(&diff.files[*file], model);
-                    let reasons = change.callouts[*file].join(", ");
+                    let reasons = change.callouts[*file].iter().copied().filter(|it| *it != counts.text());
+                    let reasons = reasons.collect::<Vec<_>>().join(", ");
                     let reasons =
                         if reasons.is_empty() || area.width < 60 { String::new() } else { format!("▲ {reasons}  ") };
                     let right = Line::of(reasons, Ink::Attention).cut(usize::from(area.width) / 2).join(counts);

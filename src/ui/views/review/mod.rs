@@ -267,7 +267,7 @@ impl View for Review {
                 .map(answers::hints)
                 .unwrap_or_default()
                 .into_iter()
-                .filter(|(it, _)| !matches!(it, Action::Pause | Action::Talk)),
+                .filter(|(it, _)| !matches!(it, Action::Pause | Action::Talk | Action::Review)),
         );
         offers.extend([
             (Action::NextHunk, "hunk"),

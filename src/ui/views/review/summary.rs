@@ -86,7 +86,7 @@ pub fn rows(change: &Change, task: &Task, model: &Model, shape: Shape) -> Vec<Ro
     summary.section("Check", callouts(change).into_iter(), usize::MAX);
 
     let apart = edits(task).filter(|(by, edit)| edit.launch.is_none() || task.is_lead(by)).map(|(by, edit)| {
-        let who = if edit.launch.is_none() { "you".to_owned() } else { format!("the lead ({by})") };
+        let who = if edit.launch.is_none() { "you" } else { "the lead" };
         (
             Line::of("▲ ", Ink::Attention).and(format!("{who} changed {}", some_of(&edit.paths)), Ink::Text),
             Some(Link::Span(Span::of(by, edit))),
