@@ -65,7 +65,7 @@ pub struct Seen {
     begun: bool,
     /// The CLI is at its prompt, before its first turn.
     ready: bool,
-    pasted: bool,
+    pastes: u32,
     need: Option<Need>,
     /// Since when the CLI has said that it is not working, and why.
     resting: Option<(Instant, String)>,

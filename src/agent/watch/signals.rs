@@ -20,6 +20,7 @@ const NUDGE: &str = "Tenon: your step is not over until you call the handoff too
 /// Keys further apart than this are not one stretch of work.
 const ATTENTION: Duration = Duration::from_secs(60);
 const FAILED_REQUESTS: u32 = 4;
+const MOST_PASTES: u32 = 3;
 const SCREEN_LINES: usize = 20;
 
 static QUESTION: LazyLock<Regex> =
@@ -50,8 +51,7 @@ impl Watch<'_> {
                 self.seen.resting.get_or_insert((Instant::now(), "is waiting at its prompt".into()));
             }
             "idle" => self.seen.ready = true,
-            // The CLI has let go of its terminal, and has dropped any input.
-            "clear" => (self.seen.ready, self.seen.pasted) = (false, false),
+            "clear" => self.seen.ready = false,
             _ => {}
         }
     }
@@ -104,13 +104,17 @@ impl Watch<'_> {
         (*requests > FAILED_REQUESTS).then_some(Ending::Unavailable { cause: Unavailable::Outage, detail, until: None })
     }
 
-    /// Pasting would merge with a draft, so a user who has typed sends the first message too.
+    /// Pasting would merge with a draft, so a user who has typed sends the first message too. A CLI
+    /// can say that it is idle and still drop its input, so the message goes again until it shows.
     pub(super) fn open(&mut self) {
-        let Seen { ready, pasted, begun, last_key, .. } = self.seen;
-        if let Some(opening) = self.opening.as_ref().filter(|_| ready && !pasted && !begun && last_key.is_none()) {
+        let Seen { ready, pastes, begun, last_key, .. } = self.seen;
+        let is_due = ready && pastes < MOST_PASTES && !begun && last_key.is_none();
+        let Some(opening) = self.opening.as_ref().filter(|_| is_due) else { return };
+        let first_words = &opening[..opening.floor_char_boundary(12)];
+        if self.host.text(self.pane).is_some_and(|screen| !screen.contains(first_words)) {
             self.host.paste(self.pane, opening);
             self.host.write(self.pane, b"\r");
-            self.seen.pasted = true;
+            self.seen.pastes += 1;
         }
     }
 

@@ -167,3 +167,16 @@ fn a_roles_socket_answers_nobody_else() {
     world.release("go");
     assert_eq!(world.wait_for("t", "sign-off")["flags"], json!([]));
 }
+
+#[test]
+fn a_pasted_first_message_that_is_dropped_goes_again() {
+    let world = World::new();
+    let script = r#"stty -echo; printf 'Preparing\033]7501;state=idle\033\\'; read -r dropped
+        echo Ready; read -r line; echo "$line" | tee "$OUT/first"; exec sleep 600"#;
+    let command = toml::Value::from(vec!["sh", "-c", script]);
+    world.write_user("agents/slow.toml", format!("extends = 'kimi'\ncommand = {command}\nenv.KIMI_MODEL_NAME = 'any'"));
+    world.write_user("roles/developer.md", "---\nextends: developer\nagent: [slow]\n---\n");
+    one_step(&world, "");
+    world.start("t");
+    assert_says(world.evidence("first"), &["Tenon: begin step build of task t"]);
+}
