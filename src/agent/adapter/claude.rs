@@ -178,6 +178,11 @@ impl Adapter for Claude {
         })
     }
 
+    fn halt(&self) -> Option<HookAnswer> {
+        let stdout = json!({"continue": false, "stopReason": "Handed off to Tenon."}).to_string();
+        Some(HookAnswer { stdout, ..HookAnswer::default() })
+    }
+
     fn log_folder(&self) -> &'static str {
         "projects"
     }

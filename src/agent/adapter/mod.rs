@@ -62,6 +62,11 @@ pub(super) trait Adapter: Sync {
         HookAnswer { stdout: json!({"decision": "block", "reason": message}).to_string(), ..HookAnswer::default() }
     }
 
+    /// The hook's answer that ends the turn after a handoff. Without one, the hook is left waiting.
+    fn halt(&self) -> Option<HookAnswer> {
+        None
+    }
+
     /// For a CLI whose window title alone says that a permission prompt has been answered.
     fn is_working(&self, _title: &str) -> bool {
         false

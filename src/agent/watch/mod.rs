@@ -81,10 +81,12 @@ pub struct Seen {
     handoff_calls: usize,
     handoffs_open: usize,
     handed_off: bool,
-    /// After its handoff, the CLI waits for a hook and its log is whole.
+    /// The CLI waits for a hook or has ended its turn, so it will ask its model for nothing more.
+    halted: bool,
+    /// It has halted after its handoff, and its log is whole.
     parked: bool,
     exited: bool,
-    /// Hooks that are never answered, so that the CLI asks its model for nothing more.
+    /// Hooks that are never answered.
     held: Vec<Sender<HookAnswer>>,
 }
 
@@ -178,10 +180,19 @@ impl Watch<'_> {
             }
             Event::Hook(payload, reply) => match self.adapter.and_then(|adapter| adapter.signal(&payload)) {
                 Some(Signal::Logged(entries)) => entries.into_iter().for_each(|entry| self.ledger.enter(entry)),
-                _ => self.seen.held.push(reply),
+                _ => match self.adapter.and_then(|adapter| adapter.halt()) {
+                    Some(answer) => _ = reply.send(answer),
+                    None => self.hold(reply),
+                },
             },
+            Event::Pane(PaneEvent::Status(status)) => self.seen.halted |= ["idle", "done"].contains(&&*status.state),
             _ => {}
         }
+    }
+
+    fn hold(&mut self, hook: Sender<HookAnswer>) {
+        self.seen.held.push(hook);
+        self.seen.halted = true;
     }
 
     /// Gives a handoff's answer the time to reach its caller, and the CLI the time to log its last tokens.
@@ -196,8 +207,7 @@ impl Watch<'_> {
                 Err(_) => {}
             }
             self.ledger.catch_up();
-            // A CLI that waits for a hook asks its model for nothing more.
-            if delivered && !self.seen.held.is_empty() && self.ledger.covers_handoffs(self.seen.handoff_calls) {
+            if delivered && self.seen.halted && self.ledger.covers_handoffs(self.seen.handoff_calls) {
                 self.seen.parked = true;
                 break;
             }

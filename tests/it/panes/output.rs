@@ -150,7 +150,9 @@ fn recorded_agents_look_as_they_do_in_tmux() {
         let replay = format!("stty raw -echo; cat '{}/{cli}.raw'; sleep 999", folder.display());
         let terminal = world.terminal(&["panes", &replay], 120, 42);
         let expected = std::fs::read_to_string(folder.join(format!("{cli}.txt"))).unwrap();
-        terminal.until(cli, |terminal| terminal.text().lines().skip(1).take(40).eq(expected.lines().map(str::trim_end)).then_some(()));
+        terminal.until(cli, |terminal| {
+            terminal.text().lines().skip(1).take(40).eq(expected.lines().map(str::trim_end)).then_some(())
+        });
     }
 }
 
