@@ -29,7 +29,7 @@ pub fn run(args: Args) -> Result<()> {
     let mut status = client::status(&places, &args.id)?;
     if !status.has_stopped() {
         let (sender, stopped) = mpsc::channel();
-        std::thread::spawn(move || sender.send(until_stopped(&places, &args.id)));
+        std::thread::spawn(move || _ = sender.send(until_stopped(&places, &args.id)));
         let Ok(stopped) = stopped.recv_timeout(args.timeout.unwrap_or(Duration::MAX)) else {
             super::tell(&format!("{} has not stopped yet", status.id));
             return Err(Exit(124).into());
