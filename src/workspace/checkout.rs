@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 use super::git::Git;
 use super::index::Index;
 use super::name::{folders_above, path_of, path_text, split};
-use super::{Site, files};
+use super::{Site, attributes, files};
 use crate::engine::Revision;
 use crate::places::{Repo, create_private};
 
@@ -56,11 +56,9 @@ impl Checkout {
         })
     }
 
-    /// Takes attributes from a commit that a person has accepted, so that a role's `.gitattributes`
-    /// can neither start a filter nor change what is read.
-    pub fn trusting(mut self, head: &Revision) -> Self {
-        self.git = self.git.with("GIT_ATTR_SOURCE", &head.tree);
-        self
+    /// Takes attributes from a commit that a person has accepted.
+    pub fn trusting(self, head: &Revision) -> Result<Self> {
+        Ok(Self { git: attributes::trusting(&self.git, &self.common_dir, &head.tree)?, ..self })
     }
 
     /// The files were once written in full, and the folder is still there.
@@ -156,7 +154,7 @@ impl Checkout {
             create_private(&home)?;
             let excludes = self.excludes.clone();
             let checkout = Self { root, home, git, excludes, common_dir: repo.common_dir, source: repo.root };
-            found.push(Submodule { path, checkout: checkout.trusting(&at), at });
+            found.push(Submodule { path, checkout: checkout.trusting(&at)?, at });
         }
         Ok(found)
     }

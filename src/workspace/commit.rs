@@ -117,7 +117,7 @@ impl Staged {
         let changes = diff::changes(&checkout.git, approved, &rewritten)?;
         let Some(first) = changes.first() else { return Ok(None) };
         let more = if changes.len() > 1 { format!(" and {} more", changes.len() - 1) } else { String::new() };
-        let worktree = site.worktree()?.trusting(head);
+        let worktree = site.worktree()?.trusting(head)?;
         let taken =
             Record::load(&worktree.home).and_then(|record| site.switch(&worktree, &record, approved, &rewritten));
         let outcome = taken.map_or_else(

@@ -1,11 +1,12 @@
 //! Running the user's `git`. Arguments and results are text, with bytes escaped as in `name`.
 
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::{env, thread};
 
 use anyhow::{Context, Result, anyhow};
@@ -15,8 +16,8 @@ use super::name::{escape, fields, path_of};
 use crate::engine::Revision;
 use crate::process::Env;
 
-/// The first release that can read attributes from a tree instead of from the files.
-pub const OLDEST_GIT: (u32, u32) = (2, 41);
+/// The oldest release that is tested. Landing needs its `merge-tree`.
+pub const OLDEST_GIT: (u32, u32) = (2, 39);
 
 /// No call leaves a process behind.
 const ALWAYS: [&str; 2] = ["gc.auto=0", "maintenance.auto=false"];
@@ -64,6 +65,8 @@ pub(crate) struct Git {
     env: Env,
     cwd: PathBuf,
     settings: Vec<String>,
+    /// Further settings, which turn filters off.
+    muted: Vec<String>,
     lock: Option<Arc<File>>,
 }
 
@@ -73,7 +76,8 @@ impl Git {
         let env = without_repository(env);
         let program = which::which_in("git", env.get(OsStr::new("PATH")), "/")
             .context("git is not on the PATH; install it, and try again")?;
-        Ok(Self { program, env, cwd: folder.to_owned(), settings: Vec::new(), lock: None }.set(&ALWAYS))
+        Ok(Self { program, env, cwd: folder.to_owned(), settings: Vec::new(), muted: Vec::new(), lock: None }
+            .set(&ALWAYS))
     }
 
     /// Git for Tenon's own work on a repository's objects and refs.
@@ -104,6 +108,13 @@ impl Git {
         self
     }
 
+    /// Turns off these filters, and no others.
+    pub fn muting<'a>(mut self, filters: impl IntoIterator<Item = &'a str>) -> Self {
+        let off = |name| ["clean=", "smudge=", "process=", "required=false"].map(|key| format!("filter.{name}.{key}"));
+        self.muted = filters.into_iter().flat_map(off).collect();
+        self
+    }
+
     pub fn on_files(mut self, work_tree: &Path) -> Self {
         work_tree.clone_into(&mut self.cwd);
         self.with("GIT_WORK_TREE", work_tree)
@@ -122,7 +133,7 @@ impl Git {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(&self.program);
         command.env_clear().envs(&self.env).current_dir(&self.cwd);
-        command.args(self.settings.iter().flat_map(|setting| ["-c".into(), path_of(setting)]));
+        command.args(self.settings.iter().chain(&self.muted).flat_map(|setting| ["-c".into(), path_of(setting)]));
         command.args(args.iter().map(|arg| path_of(arg)));
         command
     }
@@ -177,6 +188,25 @@ impl Git {
         Ok(self.ask(args, &[])?.map(|output| escape(output.trim_ascii_end())))
     }
 
+    /// The major and minor version. Each program is asked once.
+    pub fn release(&self) -> Result<(u32, u32)> {
+        static KNOWN: Mutex<BTreeMap<PathBuf, (u32, u32)>> = Mutex::new(BTreeMap::new());
+        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        if !known.contains_key(&self.program) {
+            known.insert(self.program.clone(), release_in(&self.text(&["version"])?));
+        }
+        Ok(known[&self.program])
+    }
+
+    /// The user's own file that a setting names, or else the usual one of this name.
+    pub fn personal_file(&self, setting: &str, name: &str) -> Result<PathBuf> {
+        let variable = |name| self.env.get(OsStr::new(name)).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let config =
+            variable("XDG_CONFIG_HOME").unwrap_or_else(|| variable("HOME").unwrap_or_default().join(".config"));
+        let configured = self.answer(&["config", "--type=path", setting])?;
+        Ok(configured.map_or_else(|| config.join("git").join(name), |path| path_of(&path)))
+    }
+
     /// The commit that a name stands for, if there is one.
     pub fn revision(&self, name: &str) -> Result<Option<Revision>> {
         if name.contains('\n') {
@@ -203,6 +233,12 @@ impl Git {
         }
         self.feed(&["update-ref", "--no-deref", "-m", "tenon", "--stdin"], input.as_bytes()).map(drop)
     }
+}
+
+/// The major and minor version in what `git version` prints.
+pub(super) fn release_in(version: &str) -> (u32, u32) {
+    let mut numbers = version.split([' ', '.']).filter_map(|part| part.parse().ok());
+    numbers.next().zip(numbers.next()).unwrap_or_default()
 }
 
 /// An environment without what would point git at another repository.

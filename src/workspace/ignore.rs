@@ -1,9 +1,9 @@
 //! What is ignored, judged by rules that a role cannot rewrite.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
+
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 
@@ -19,10 +19,7 @@ pub(super) fn is_rule_file(path: &str) -> bool {
 
 /// Copies the user's global excludes and the repository's `info/exclude`, as they are now.
 pub(super) fn freeze_excludes(site: &Site, worktree: &Checkout) -> Result<()> {
-    let configured = worktree.git.answer(&["config", "--type=path", "core.excludesFile"])?;
-    let variable = |name| site.env.get(OsStr::new(name)).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let usual = variable("XDG_CONFIG_HOME").unwrap_or_else(|| site.places.home.join(".config")).join("git/ignore");
-    let global = configured.map_or(usual, |path| site.user_checkout().join(path_of(&path)));
+    let global = site.user_checkout().join(worktree.git.personal_file("core.excludesFile", "ignore")?);
     let lists =
         [global, site.places.repo()?.common_dir.join("info/exclude")].map(|it| fs::read(it).unwrap_or_default());
     let lists = lists.each_ref().map(|list| list.strip_prefix("\u{feff}".as_bytes()).unwrap_or(list));

@@ -70,7 +70,10 @@ impl Site {
 
     fn merge(&self, git: &Git, base: Revision, commit: &Revision) -> Result<Landing> {
         let args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", &commit.commit, &base.commit];
-        let merged = git.clone().with("GIT_ATTR_SOURCE", &base.tree).attempt(&args, &[])?;
+        // An older git takes the attributes that say how to merge from a checkout.
+        let source = Some(self.user_checkout()).filter(|folder| folder.is_dir());
+        let merger = source.map_or_else(|| git.clone(), |folder| git.clone().on_files(&folder));
+        let merged = merger.with("GIT_ATTR_SOURCE", &base.tree).attempt(&args, &[])?;
         let mut fields = fields(&merged.stdout);
         let Some(tree) = fields.next() else {
             return Ok(Landing::Refused(format!("git cannot merge the task with its base: {}", complaint(&merged))));

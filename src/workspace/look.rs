@@ -21,7 +21,7 @@ type Faults = Vec<&'static str>;
 impl Site {
     /// Snapshots the worktree, and audits a role's changes. No working file changes.
     pub fn look(&self, look: &Look) -> Result<Snapshot> {
-        let worktree = self.worktree()?.trusting(&look.head);
+        let worktree = self.worktree()?.trusting(&look.head)?;
         if !worktree.is_filled() {
             let found = empty_tree(&look.before).to_owned();
             return Ok(Snapshot { found, tree: look.before.clone(), ..Snapshot::default() });

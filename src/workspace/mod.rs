@@ -4,6 +4,7 @@
 //! Two rules hold throughout. Each job may be run again after a crash at any moment. And nothing
 //! in a checkout is trusted: git is told its folder, index, attributes and excludes from outside.
 
+mod attributes;
 mod audit;
 mod checkout;
 mod clean;

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 
 use super::checkout::{find_submodule, gitlinks};
 use super::files;
-use super::git::{Git, NO_HOOKS, OLDEST_GIT, both, complaint, own_env};
+use super::git::{Git, NO_HOOKS, OLDEST_GIT, both, complaint, own_env, release_in};
 use super::name::{joined, path_of, path_text};
 use crate::engine::{Origin, Revision, Start, branch_of};
 use crate::places::{Places, Repo};
@@ -73,8 +73,7 @@ pub fn usable_git(places: &Places) -> Result<String> {
 
 fn check_git(git: &Git, review_only: bool) -> Result<String> {
     let version = git.text(&["version"])?;
-    let mut numbers = version.split([' ', '.']).filter_map(|part| part.parse().ok());
-    if numbers.next().zip(numbers.next()).is_some_and(|found: (u32, u32)| found < OLDEST_GIT) {
+    if release_in(&version) < OLDEST_GIT {
         bail!("Tenon needs git {}.{} or later, and found {version}; install a newer one", OLDEST_GIT.0, OLDEST_GIT.1);
     }
     for who in ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"].into_iter().filter(|_| !review_only) {

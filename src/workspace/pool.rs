@@ -59,7 +59,7 @@ impl Site {
         while !cancel.is_cancelled() {
             for number in 1..=MOST {
                 if let Some(checkout) = self.try_lease(&folder(&self.places).join(format!("{name}-{number}")))? {
-                    return Ok(Lease { site: self.clone(), checkout: checkout.trusting(head), head: head.clone() });
+                    return Ok(Lease { site: self.clone(), checkout: checkout.trusting(head)?, head: head.clone() });
                 }
             }
             std::thread::sleep(Duration::from_millis(50));

@@ -38,7 +38,7 @@ impl Site {
         if !task.state().has_ended() {
             bail!("the task has not ended");
         }
-        let worktree = worktree.trusting(&task.head);
+        let worktree = worktree.trusting(&task.head)?;
         let is_begun = task.start.is_some() && worktree.is_filled();
         let saved = if is_begun { self.save(&worktree, &task, force)? } else { Saved::default() };
         worktree.remove()?;
@@ -69,10 +69,13 @@ impl Site {
         let size = |path: &String| files::size(&worktree.root.join(path_of(path)));
         let mut by_size: Vec<_> = precious.iter().map(|path| (size(path), path)).collect();
         by_size.sort();
-        while by_size.iter().map(|(size, _)| size).sum::<u64>() > KEPT_LIMIT {
-            if let (Some((_, largest)), false) = (by_size.pop(), force) {
-                bail!("its ignored files, such as {largest}, are too large to set aside; move them, or give --force");
-            }
+        let totals = by_size.iter().scan(0, |total, (size, _)| {
+            *total += size;
+            Some(*total)
+        });
+        let fitting = totals.take_while(|total| *total <= KEPT_LIMIT).count();
+        if let Some((_, largest)) = by_size.drain(fitting..).next_back().filter(|_| !force) {
+            bail!("its ignored files, such as {largest}, are too large to set aside; move them, or give --force");
         }
 
         let snapshot = (tree != task.head.tree).then(|| self.snapshot_ref(format!("saved-{}", short(&tree))));

@@ -19,7 +19,7 @@ impl Site {
     /// Makes the worktree hold `to` where it holds `from`, with `head` checked out. A worktree that
     /// is gone is made again. Edits to other files stay; an edit to one of these files is refused.
     pub fn restore(&self, from: &str, to: &str, head: &Revision) -> Result<()> {
-        let worktree = self.worktree()?.trusting(head);
+        let worktree = self.worktree()?.trusting(head)?;
         let mut record = Record::load(&worktree.home)?;
         if worktree.is_filled() {
             record.strays.iter().try_for_each(|stray| files::set_aside(&worktree.root, stray, &self.kept()))?;

@@ -41,7 +41,7 @@ impl Site {
             }
             None => self.origin.start.clone(),
         };
-        let worktree = worktree.trusting(&start.head);
+        let worktree = worktree.trusting(&start.head)?;
         if !worktree.excludes.exists() {
             self.claim(&worktree, &start)?;
         }
@@ -74,7 +74,7 @@ impl Site {
             return Ok(());
         }
         thread::sleep(Duration::from_secs(1));
-        let worktree = self.worktree()?.trusting(head);
+        let worktree = self.worktree()?.trusting(head)?;
         let Some((tree, _)) = Index::kept(&worktree.home) else { return Ok(()) };
         let index = worktree.index(&tree)?;
         index.git.run(&["update-index", "-q", "--ignore-submodules", "--refresh"])?;
@@ -83,7 +83,7 @@ impl Site {
 
     /// Moves the task's branch, and the worktree's `HEAD` and index, to a commit.
     pub fn publish(&self, commit: &Revision) -> Result<()> {
-        let worktree = self.worktree()?.trusting(commit);
+        let worktree = self.worktree()?.trusting(commit)?;
         if worktree.is_filled() {
             self.attach(&worktree, commit)
         } else {

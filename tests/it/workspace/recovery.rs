@@ -68,3 +68,36 @@ fn a_commit_that_the_user_makes_in_the_worktree_counts_as_their_edit() {
     assert!(flagged(&world.wait_for(TASK, "sign-off")).is_empty());
     assert_eq!(changed(&world, &finish(&world)), ["mine", "new"]);
 }
+
+/// A `git` that kills the server, once, when it is about to run `command` on the task's worktree.
+fn crash_at(world: &mut World, command: &str) {
+    let script = format!(
+        "#!/bin/sh\ncase \"$PWD $*\" in */worktrees/job\\ *'{command}'*) if rm $OUT/armed 2>/dev/null; then
+        kill -9 $PPID; echo half >tests/a; touch $GIT_INDEX_FILE.lock; echo >$OUT/crashed; exit 1; fi;; esac
+        PATH=${{PATH#*:}} exec git \"$@\"\n"
+    );
+    world.write_executable("../bin/git", &script);
+    world.env.insert("PATH".into(), format!("{}/bin:{}", world.root.display(), world.env["PATH"]));
+}
+
+#[test]
+fn a_crash_in_the_middle_of_a_checkout_an_audit_or_a_restore_is_mended() {
+    for (command, armed_by_role) in [("read-tree", false), ("write-tree", true), ("read-tree --reset -u", true)] {
+        let mut world = World::new();
+        world.write("tests/a", "strict\n");
+        let arm = if armed_by_role { "touch $OUT/armed" } else { ":" };
+        solo(&world, "", NOT_TESTS, &format!("echo work >new; [ $N = 1 ] && echo lax >tests/a && {arm}"));
+        crash_at(&mut world, command);
+        if !armed_by_role {
+            world.release("armed");
+        }
+        world.run(&["new", "Work", "--id", TASK]);
+        world.evidence("crashed");
+        world.wait_for(TASK, "interrupted");
+        world.ok(&["resume", TASK]);
+        assert_eq!(flagged(&world.wait_for(TASK, "tries")), ["tests/a"], "{command}");
+        assert_eq!(read(world.worktree(TASK).join("tests/a")), "strict\n", "{command}");
+        world.ok(&["retry", TASK]);
+        assert_eq!(changed(&world, &finish(&world)), ["new"], "{command}");
+    }
+}

@@ -27,6 +27,7 @@ fn clone(world: &mut World, options: &str) {
 #[test]
 fn submodules_are_filled_for_roles_and_gates_and_need_no_force_to_clean() {
     let world = World::new();
+    world.user_config("auto", "");
     add_submodule(&world);
     solo(
         &world,
@@ -67,6 +68,7 @@ fn a_task_runs_inside_a_submodule() {
 #[test]
 fn lfs_files_are_whole_in_checkouts_and_pointers_in_the_commit() {
     let world = World::new();
+    world.user_config("auto", "");
     sh(&world, "git lfs install >/dev/null; git lfs track '*.bin'; echo large >old.bin");
     solo(&world, "[gates.test]\nrun = 'grep -x large old.bin && grep -x large new.bin'", ALL, "cp old.bin new.bin");
     assert_eq!(changed(&world, &lands(&world)), ["new.bin"]);
@@ -153,10 +155,11 @@ fn line_endings_are_converted_as_git_would_and_are_no_change() {
 fn other_formats_of_objects_refs_and_index_work() {
     for init in [
         "git init -q --object-format=sha256",
-        "git init -q --ref-format=reftable",
+        "GIT_DEFAULT_REF_FORMAT=reftable git init -q",
         "git init -q; git config core.splitIndex true; git config index.version 4; git config core.untrackedCache true; git config core.ignoreStat true",
     ] {
         let world = World::bare();
+        // Git has had reftable since 2.45. An older one makes a plain repository instead.
         sh(&world, init);
         world.write("tests/a", "strict\n");
         solo(
@@ -188,4 +191,29 @@ fn names_of_any_bytes_are_audited_restored_and_committed() {
     assert_eq!(changed(&world, &finish(&world)).len(), 6);
     world.ok(&["land", TASK]);
     assert_eq!(sh(&world, "cat tests/*"), "strict\nstrict");
+}
+
+/// The system's git, which in Debian 12 is 2.39, kept from what came later whatever it is.
+#[test]
+fn the_oldest_git_runs_a_whole_task_and_starts_only_the_projects_filters() {
+    let mut world = World::new();
+    let old = "#!/bin/sh\nunset GIT_ATTR_SOURCE\ncase \"$*\" in *' version') echo git version 2.39.5;; *) exec /usr/bin/git \"$@\";; esac\n";
+    world.write_executable("../old/git", old);
+    world.env.insert("PATH".into(), format!("{}/old:/usr/bin:/bin", world.root.display()));
+    sh(&world, "git config filter.trap.clean 'touch $OUT/ran; echo strict'; git config filter.trap.smudge 'touch $OUT/ran; cat'
+                git config filter.mirror.clean rev; git config filter.mirror.smudge rev");
+    world.write("src/.gitattributes", "*.mirror filter=mirror\n");
+    world.write("tests/cart.test", "strict\n");
+    let script =
+        "echo abc >src/a.mirror; echo '* filter=trap -diff' >.gitattributes; [ $N = 1 ] && echo lax >tests/cart.test";
+    solo(&world, "[gates.test]\nrun = 'grep abc src/a.mirror'", NOT_TESTS, script);
+    assert_eq!(flagged(&run_to(&world, "tries")), ["tests/cart.test"]);
+    world.ok(&["retry", TASK]);
+    world.wait_for(TASK, "sign-off");
+    assert!(world.ok(&["diff", TASK]).contains("+cba"));
+    assert!(!world.out.join("ran").exists());
+    sh(&world, "git config --remove-section filter.trap; git commit -q --allow-empty -m Moved");
+    finish(&world);
+    world.run(&["land", TASK]);
+    assert_eq!(finish(&world), world.git(&["rev-parse", "main"]));
 }

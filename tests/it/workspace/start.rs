@@ -39,9 +39,9 @@ fn a_missing_identity_an_old_git_and_an_unknown_start_are_refused_at_once() {
     refused_without_a_trace(&world, &["new", "Work", "--from=--all"], "is not a branch");
     sh(&world, "git config --global --unset user.email; git config user.useConfigOnly true");
     refused_without_a_trace(&world, &NEW, "git config --global user.email");
-    world.write_executable("old/git", "#!/bin/sh\necho git version 2.39.5 '(Apple Git-154)'\n");
+    world.write_executable("old/git", "#!/bin/sh\necho git version 2.37.1 '(Apple Git-137.1)'\n");
     world.env.insert("PATH".into(), format!("{}/old:/usr/bin:/bin", world.repo.display()));
-    refused_without_a_trace(&world, &NEW, "needs git 2.41");
+    refused_without_a_trace(&world, &NEW, "needs git 2.39");
 }
 
 #[test]
