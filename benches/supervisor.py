@@ -4,7 +4,8 @@
 usage: benches/supervisor.py [TENON] [--files N ...] [--sandbox MODE] [--only NAME ...]
 
 Everything runs through the given binary, in a scratch home, with shell scripts for agents. Each
-figure is a median unless it says otherwise. The result is a Markdown table.
+figure is a median, but for `approve`, `land`, `clean` and a large `new`, which run once.
+The result is a Markdown table.
 """
 
 import argparse
@@ -158,7 +159,8 @@ def row(world: World, measure: str, took: float, target: float | None = None, ba
 def start(world: World) -> None:
     world.flow("work", WORKER)
     git, ours = [], []
-    for number in range(3):
+    # Removing a large checkout takes minutes on some disks.
+    for number in range(3 if world.files <= 10_000 else 1):
         other = str(world.root / "other")
         git.append(timed(lambda: world.run("git", "worktree", "add", "-q", "--detach", str(world.root / "other"))))
         world.run("git", "worktree", "remove", other)
