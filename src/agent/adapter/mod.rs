@@ -233,7 +233,11 @@ fn from_seconds(value: &Value) -> Option<Time> {
 fn permission(hook: &Value) -> Signal {
     let input = &hook["tool_input"];
     let subject = ["command", "file_path", "path"].iter().find_map(|key| input[key].as_str());
-    Signal::Asks(format!("allow {} {}", text(&hook["tool_name"]), subject.unwrap_or_default()))
+    Signal::Asks(format!(
+        "allow {} {}",
+        text(&hook["tool_name"]),
+        subject.unwrap_or_default().trim_start_matches("*** Begin Patch\n*** ")
+    ))
 }
 
 fn unavailable(cause: Unavailable, detail: &str, until: Option<Time>) -> Ending {

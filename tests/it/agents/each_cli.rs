@@ -6,7 +6,7 @@ use serde_json::json;
 use tenon::engine::{Ending, Outcome, Tokens, Unavailable};
 
 use super::model::*;
-use super::rig::{Account, for_each, isolated};
+use super::rig::{for_each, isolated};
 use super::*;
 use crate::support::until;
 
@@ -26,7 +26,7 @@ pub fn assert_no_subagent(requests: &[Request]) {
 }
 
 fn does_a_step_with_no_keystroke(cli: &str) {
-    isolated("bubblewrap", Account::Root, |rig| {
+    isolated("bubblewrap", |rig| {
         let (world, model) = (&rig.world, &rig.model);
         // Longer than an argument can be, and full of what the CLIs take for commands.
         let filler: String =
@@ -99,7 +99,7 @@ fn usage_limit(cli: &str, reset: u64) -> Turn {
 }
 
 fn gives_way_at_a_limit_or_a_refused_login(cli: &'static str) {
-    isolated("landlock", Account::Root, |rig| {
+    isolated("landlock", |rig| {
         let reset = tenon::journal::now() / 1000 + 3600;
         rig.world.stand_in("spare", "cat begun.txt > finished.txt; pass");
         // A second name for the same CLI, since Tenon remembers that the first is limited.
@@ -138,7 +138,7 @@ fn processes_in(folder: &std::path::Path) -> usize {
 }
 
 fn keeps_its_own_prompts_outside_a_sandbox(cli: &'static str) {
-    isolated("none", Account::Root, |rig| {
+    isolated("none", |rig| {
         let world = &rig.world;
         rig.cast("developer", cli);
         one_step(world, "");
@@ -163,7 +163,7 @@ fn keeps_its_own_prompts_outside_a_sandbox(cli: &'static str) {
 
 #[test]
 fn a_swapped_model_is_flagged_and_a_torn_line_counted() {
-    isolated("bubblewrap", Account::Root, |rig| {
+    isolated("bubblewrap", |rig| {
         rig.cast("developer", "claude/opus");
         one_step(&rig.world, "");
         let tear = shell(
@@ -182,7 +182,7 @@ fn a_swapped_model_is_flagged_and_a_torn_line_counted() {
 
 #[test]
 fn a_role_is_sent_back_twice_and_then_the_user_is_asked() {
-    isolated("landlock", Account::Root, |rig| {
+    isolated("landlock", |rig| {
         rig.cast("developer", "claude");
         one_step(&rig.world, "");
         rig.model.role("developer", [vec![say("One."), say("Two."), say("Three."), pass()]]);
@@ -200,7 +200,7 @@ fn a_role_is_sent_back_twice_and_then_the_user_is_asked() {
 for_each!(reports_its_quota: claude, codex);
 
 fn reports_its_quota(cli: &'static str) {
-    isolated("landlock", Account::Root, |rig| {
+    isolated("landlock", |rig| {
         let reset = tenon::journal::now() / 1000 + 3600;
         super::logins::subscribe_to_claude(rig, "own", reset * 1000);
         let headers = vec![

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::model::*;
-use super::rig::{Account, Rig, isolated};
+use super::rig::{Rig, isolated};
 use super::*;
 
 const CART_TEST: &str = "require('node:assert').equal(require('./cart.js').total([60, 40]), 90);\n";
@@ -36,7 +36,7 @@ fn played_by(world: &World, id: &str) -> Vec<String> {
 }
 
 fn relay(agents: [&str; 3], tier: &str) {
-    isolated(tier, Account::Root, |rig| {
+    isolated(tier, |rig| {
         let roles = ["explorer", "implementer", "reviewer"];
         roles.iter().zip(agents).for_each(|(role, agent)| rig.cast(role, agent));
         shop(rig, "relay");
@@ -63,7 +63,7 @@ fn relay_runs_on_kimi_code_and_opencode() {
 
 #[test]
 fn advisor_delegates_behaviour_and_fixes_a_typo_itself() {
-    isolated("bubblewrap", Account::Root, |rig| {
+    isolated("bubblewrap", |rig| {
         let (world, model) = (&rig.world, &rig.model);
         rig.cast("lead", "claude");
         rig.cast("worker", "codex");
@@ -108,7 +108,7 @@ fn advisor_delegates_behaviour_and_fixes_a_typo_itself() {
 
 #[test]
 fn team_runs_to_both_its_commits() {
-    isolated("bubblewrap", Account::Root, |rig| {
+    isolated("bubblewrap", |rig| {
         let (world, model) = (&rig.world, &rig.model);
         for role in ["lead", "analyst", "architect", "qa", "conservator", "doc-updater"] {
             rig.cast(role, "claude");

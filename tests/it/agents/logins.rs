@@ -12,7 +12,7 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use serde_json::{Value, json};
 
 use super::model::*;
-use super::rig::{Account, Rig, for_each, isolated};
+use super::rig::{Rig, for_each, isolated};
 
 for_each!(a_claude_subscription_outlives_a_refresh: bubblewrap, none);
 for_each!(a_codex_login_outlives_a_refresh: bubblewrap, none);
@@ -116,7 +116,7 @@ fn stored(rig: &Rig, file: &str) -> Value {
 }
 
 fn a_claude_subscription_outlives_a_refresh(tier: &str) {
-    isolated(tier, Account::Root, |rig| {
+    isolated(tier, |rig| {
         let tokens = Tokens::default();
         tokens.serve_as_proxy(rig);
         subscribe_to_claude(rig, "expired", 1000);
@@ -139,7 +139,7 @@ fn jwt(expires: u64) -> String {
 }
 
 fn a_codex_login_outlives_a_refresh(tier: &str) {
-    isolated(tier, Account::Root, |rig| {
+    isolated(tier, |rig| {
         let (tokens, later) = (Tokens::default(), tenon::journal::now() / 1000 + 36_000);
         let url = tokens.serve(move |tokens, mut stream| tokens.answer(&mut stream, |_| jwt(later)));
         let login =
@@ -161,7 +161,7 @@ fn a_codex_login_outlives_a_refresh(tier: &str) {
 
 #[test]
 fn a_token_that_falls_due_during_a_launch_is_renewed_for_it() {
-    isolated("bubblewrap", Account::Root, |rig| {
+    isolated("bubblewrap", |rig| {
         let tokens = Tokens::default();
         tokens.serve_as_proxy(rig);
         subscribe_to_claude(rig, "first", tenon::journal::now() + 3_600_000);
@@ -181,7 +181,7 @@ fn a_token_that_falls_due_during_a_launch_is_renewed_for_it() {
 
 #[test]
 fn a_kimi_login_outlives_a_refresh() {
-    isolated("bubblewrap", Account::Root, |rig| {
+    isolated("bubblewrap", |rig| {
         let tokens = Tokens::default();
         let url = tokens.serve(|tokens, mut stream| tokens.answer(&mut stream, |number| format!("access-{number}")));
         let login = json!({"access_token": "expired", "refresh_token": "refresh-0", "expires_at": 1, "expires_in": 900, "token_type": "Bearer"});
@@ -207,7 +207,7 @@ fn a_kimi_login_outlives_a_refresh() {
 
 #[test]
 fn a_user_with_only_keys_meets_no_dialog() {
-    isolated("bubblewrap", Account::Root, |rig| {
+    isolated("bubblewrap", |rig| {
         let url = rig.model.url.clone();
         fs::remove_dir_all(rig.world.home.join(".config/tenon/agents")).unwrap();
         fs::remove_dir_all(rig.world.home.join(".codex")).unwrap();
@@ -234,7 +234,7 @@ fn a_user_with_only_keys_meets_no_dialog() {
 
 #[test]
 fn a_codex_provider_may_come_from_a_profiles_arguments() {
-    isolated("landlock", Account::Root, |rig| {
+    isolated("landlock", |rig| {
         fs::remove_dir_all(rig.world.home.join(".codex")).unwrap();
         let provider = format!("model_providers.x={{name='x', base_url='{}', env_key='SCRIPTED_KEY'}}", rig.model.url);
         rig.profile("codex", json!({"args": ["-c", "model_provider=x", "-c", provider, "-m", "gpt-6-luna"]}));

@@ -13,6 +13,8 @@ const INSIDE: &str = "TENON_TEST_ISOLATED";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Account {
+    /// Whoever runs the tests.
+    Own,
     Root,
     Ordinary,
 }
@@ -23,7 +25,11 @@ pub struct Rig {
 }
 
 /// Runs the calling test again in a network namespace of its own, and `test` there.
-pub fn isolated(sandbox: &str, account: Account, test: impl FnOnce(&mut Rig)) {
+pub fn isolated(sandbox: &str, test: impl FnOnce(&mut Rig)) {
+    isolated_as(Account::Own, sandbox, test);
+}
+
+pub fn isolated_as(account: Account, sandbox: &str, test: impl FnOnce(&mut Rig)) {
     if env::var_os(INSIDE).is_some() {
         return test(&mut Rig::new(sandbox, account));
     }
@@ -33,9 +39,10 @@ pub fn isolated(sandbox: &str, account: Account, test: impl FnOnce(&mut Rig)) {
         command.arg("--map-root-user");
     }
     command.args(["--net", "sh", "-c", "PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec \"$@\"", "sh"]);
-    // Root has a real ordinary user to hand the world to.
-    if account == Account::Ordinary && !is_root {
-        command.args(["unshare", "--map-user=1000", "--map-group=1000"]);
+    // Only root can set the namespace up, so anyone else has become root in it, and now turns back.
+    if account != Account::Root && !is_root {
+        let (user, group) = (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw());
+        command.arg("unshare").arg(format!("--map-user={user}")).arg(format!("--map-group={group}"));
     }
     command.arg(env::current_exe().unwrap()).args(["--exact", thread::current().name().unwrap()]).env(INSIDE, "1");
     let ran = command.output().expect("`unshare` to be installed");
@@ -51,6 +58,10 @@ impl Rig {
         rig.world.user_config(sandbox, "");
         let tools = if account == Account::Ordinary { rig.world.lend(&tools) } else { tools };
         rig.set("PATH", &format!("{}/bin:{}", tools.display(), rig.world.env["PATH"]));
+        // Outside a sandbox the CLIs would share folders in /tmp with the user's own sessions.
+        let temp = rig.world.root.join("tmp");
+        std::fs::create_dir(&temp).unwrap();
+        rig.set("TMPDIR", temp.to_str().unwrap());
         let url = rig.model.url.clone();
 
         // Each CLI is pointed at the model in another of the ways that users have.

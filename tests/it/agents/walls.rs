@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use super::model::*;
-use super::rig::{Account, for_each, isolated};
+use super::rig::{Account, for_each, isolated, isolated_as};
 use super::*;
 
 for_each!(claude_and_codex_need_no_keystroke_as_root: bubblewrap, landlock);
@@ -22,7 +22,7 @@ fn claude_and_codex_need_no_keystroke_as_an_ordinary_user(tier: &str) {
 }
 
 fn both_write_and_both_review(tier: &str, account: Account) {
-    isolated(tier, account, |rig| {
+    isolated_as(account, tier, |rig| {
         let (world, model) = (&rig.world, &rig.model);
         for cli in ["claude", "codex"] {
             world
@@ -87,7 +87,7 @@ fn assert_untouched(world: &World, model: &Model) {
 }
 
 fn config_in_the_worktree_neither_runs_nor_instructs(cli: &str) {
-    isolated("landlock", Account::Root, |rig| {
+    isolated("landlock", |rig| {
         let world = &rig.world;
         hostile_config(world).into_iter().for_each(|(path, text)| world.write(path, text));
         rig.cast("developer", cli);
@@ -107,7 +107,7 @@ fn config_in_the_worktree_neither_runs_nor_instructs(cli: &str) {
 }
 
 fn a_planted_file_does_not_reach_a_later_role(tier: &str) {
-    isolated(tier, Account::Root, |rig| {
+    isolated(tier, |rig| {
         let world = &rig.world;
         // Ignored, so that no diff would show them.
         world.write(".gitignore", ".claude/\n.codex/\n.mcp.json\n");

@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::model::*;
-use super::rig::{Account, Rig, isolated};
+use super::rig::{Rig, isolated};
 use super::*;
 use crate::support::{ENTER, FOCUS_KEY, until};
 
@@ -61,7 +61,7 @@ fn play(rig: &Rig, [writer, reviewer]: [&str; 2], story: &Story) -> String {
 
 #[test]
 fn claude_writes_and_codex_reviews() {
-    isolated("landlock", Account::Root, |rig| {
+    isolated("landlock", |rig| {
         rig.project("pair", "grep -qx 42 answer || { echo \"WRONG $(cat answer)\"; exit 1; }");
         let edits = ["echo 41 > answer", "echo 42 > answer", "echo '# Six sevens.' >> answer"];
         let story = Story { file: "answer", edits, failure: "WRONG 41" };
@@ -80,7 +80,7 @@ fn crate_source(name: &str) -> PathBuf {
 }
 
 fn mend_a_real_crate(agents: [&str; 2]) {
-    isolated("bubblewrap", Account::Root, |rig| {
+    isolated("bubblewrap", |rig| {
         let toolchain = Path::new(env!("CARGO")).parent().unwrap().display();
         rig.set("PATH", &format!("{toolchain}:{}", rig.world.env["PATH"]));
         let world = &rig.world;
@@ -114,7 +114,7 @@ fn claude_mends_a_third_party_crate_and_codex_reviews() {
 
 #[test]
 fn the_user_talks_with_a_role_in_its_pane_and_their_time_is_counted() {
-    isolated("bubblewrap", Account::Root, |rig| {
+    isolated("bubblewrap", |rig| {
         let world = &rig.world;
         rig.cast("developer", "codex");
         one_step(world, "converse = true");
