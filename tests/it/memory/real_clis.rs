@@ -2,7 +2,7 @@
 
 use super::{found, objects, store};
 use crate::agents::model::{Turn, mark, pass, say, shell};
-use crate::agents::rig::{Account, isolated};
+use crate::agents::rig::isolated;
 use crate::support::World;
 
 /// Says something in Korean, and runs a command that prints a secret from `.env`.
@@ -22,7 +22,7 @@ fn assert_both_are_found(world: &World, texts: &[&str]) {
 
 #[test]
 fn the_users_own_sessions_are_found_and_another_repositorys_are_not() {
-    isolated("none", Account::Root, |rig| {
+    isolated("none", |rig| {
         let url = rig.model.url.clone();
         rig.set("ANTHROPIC_BASE_URL", &url);
         rig.set("ANTHROPIC_AUTH_TOKEN", "dummy");
@@ -49,7 +49,7 @@ fn the_users_own_sessions_are_found_and_another_repositorys_are_not() {
 
 #[test]
 fn the_roles_sessions_go_in_when_their_task_ends() {
-    isolated("bubblewrap", Account::Root, |rig| {
+    isolated("bubblewrap", |rig| {
         let world = &rig.world;
         world.user_config("bubblewrap", "[memory]\nenabled = true\n");
         let mut flow = String::new();
