@@ -248,6 +248,10 @@ pub fn wrap(cells: &[Cell], columns: usize) -> Vec<Range<usize>> {
     rows
 }
 
+pub fn is_emoji(c: char) -> bool {
+    matches!(c, '\u{2190}'..='\u{24ff}' | '\u{25a0}'..='\u{2bff}' | '\u{1f000}'..='\u{1faff}')
+}
+
 /// What a character does to the cell before it.
 #[derive(PartialEq, Eq)]
 pub enum Joining {
@@ -259,7 +263,6 @@ pub enum Joining {
 
 /// Adds `c` to `cell` if the two are one character to a reader. Agents measure text that way.
 pub fn join(cell: &mut Cell, c: char) -> Joining {
-    let is_emoji = |c| matches!(c, '\u{2190}'..='\u{24ff}' | '\u{25a0}'..='\u{2bff}' | '\u{1f000}'..='\u{1faff}');
     let is_flag_half = |c| matches!(c, '\u{1f1e6}'..='\u{1f1ff}');
     let wide = cell.flags.contains(Flags::WIDE_CHAR);
     let joined = cell.zerowidth().unwrap_or_default();

@@ -8,6 +8,7 @@ mod console;
 mod history;
 mod reflow;
 mod scanner;
+mod sequences;
 #[cfg(test)]
 pub mod tests;
 
@@ -16,7 +17,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use alacritty_terminal::grid::Dimensions;
 use alacritty_terminal::term::cell::Cell;
 use alacritty_terminal::term::{TermDamage, TermMode};
-use alacritty_terminal::vte::ansi::{CharsetIndex, CursorShape, Processor, StandardCharset};
+use alacritty_terminal::vte::ansi::{CursorShape, Processor};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use self::console::Console;
@@ -115,7 +116,7 @@ impl Emulator {
         while let Some(token) = self.scanner.next(bytes) {
             match token {
                 Token::Text(text) => {
-                    self.parser.advance(&mut self.console, text);
+                    print(&mut self.parser, &mut self.console, text);
                     if text.contains(&b'\t') {
                         self.simple_lines = 0;
                     } else if text.ends_with(b"\n") {
@@ -156,9 +157,8 @@ impl Emulator {
             && console.cursor() == (0, rows - 1)
             && console.region == (0..rows)
             && console.has(TermMode::LINE_WRAP)
-            && !console.has(TermMode::ALT_SCREEN | TermMode::INSERT)
-            && !console.modes.shifted_out
-            && cursor.charsets[CharsetIndex::G0] == StandardCharset::Ascii
+            && !console.has(TermMode::ALT_SCREEN)
+            && console.writes_plainly()
             && cursor.template == Cell::default()
             && lines::trimmed(console.row(rows - 1)).is_empty()
     }
@@ -282,6 +282,17 @@ impl Emulator {
         let last = [&console.left_screen[..], &console.screen_lines(console.used_rows())].concat();
         ([&console.history.text()[..], &console.hidden_screen, &last].concat(), lines::plain_text(&last))
     }
+}
+
+/// Stretches of ASCII go straight into their row, and the byte after each through the parser.
+fn print(parser: &mut Processor<Unbuffered>, console: &mut Console, mut text: &[u8]) {
+    let is_ascii = text.is_ascii();
+    while is_ascii && !text.is_empty() && console.writes_plainly() {
+        let (next, rest) = text[console.write_ascii(text)..].split_at_checked(1).unwrap_or_default();
+        parser.advance(console, next);
+        text = rest;
+    }
+    parser.advance(console, text);
 }
 
 /// Reads the rest of an OSC 7501: a probe, or `state=S:kind=K:msg=BASE64`.

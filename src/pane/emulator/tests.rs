@@ -236,6 +236,14 @@ proptest! {
     }
 
     #[test]
+    fn ascii_is_written_as_the_parser_would(size in any_size(), before in any_output(), text in "[a-c \t\r\x08\x0e\x0f\x7f]{0,60}") {
+        let [mut quick, mut usual] = [(); 2].map(|()| fed(size.columns, size.rows, [&before[..], b"\x18"].concat()));
+        print(&mut quick.parser, &mut quick.console, text.as_bytes());
+        usual.parser.advance(&mut usual.console, text.as_bytes());
+        prop_assert_eq!((quick.lines(), quick.cursor()), (usual.lines(), usual.cursor()));
+    }
+
+    #[test]
     fn skipping_a_flood_changes_nothing(
         size in any_size(),
         parts in prop::collection::vec((prop::collection::vec(prop::sample::select(&SIMPLE[..]), 0..120), any_output()), 1..3),

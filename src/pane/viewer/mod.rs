@@ -32,6 +32,8 @@ use crate::protocol::display::{Options, Shell, Size, ToClient, ToHost};
 
 /// Input beyond this, for a client that has stopped taking any, is dropped.
 const TYPEAHEAD_LIMIT: usize = 1 << 16;
+/// A client that has this many bytes still to read is sent no more copies.
+const COPY_BACKLOG: usize = 2 << 20;
 /// For this long after a terminal attaches, panes' questions about colours wait for its answers.
 const COLOUR_PATIENCE: Duration = Duration::from_millis(500);
 
@@ -96,7 +98,8 @@ impl Viewer {
     pub fn panes_changed(&mut self, panes: &mut Panes) {
         tell_focus(self.keyboard.as_deref(), true, panes);
         self.link.send(&ToClient::Panes(panes.list()));
-        self.picture.stale = true;
+        // An ended pane stays on the screen until the client has drawn it again, so that it does not blink.
+        self.picture.windows.iter_mut().for_each(|window| window.seen = 0);
     }
 
     /// The size that this viewer has for a pane.
@@ -108,7 +111,7 @@ impl Viewer {
     pub fn grant(&mut self, pane: &str, request: &Request) {
         match (request, &mut self.tty) {
             _ if self.keyboard.as_deref() != Some(pane) => {}
-            (Request::Copy(text), _) if self.link.channel.unwritten() == 0 => {
+            (Request::Copy(text), _) if self.link.channel.unwritten() < COPY_BACKLOG => {
                 self.link.send(&ToClient::Copied(text.clone()));
             }
             (Request::Bell, Some(tty)) if tty.channel.unwritten() == 0 => tty.channel.out.push(7),

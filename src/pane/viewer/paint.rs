@@ -201,6 +201,10 @@ impl Painter {
                     out.extend(b"\x1b[2X");
                 }
                 head.pen.write(cell, out);
+                // A joiner that joins nothing would draw the next cell into this emoji.
+                while is_joined(cell) && lines::is_emoji(cell.c) && out.ends_with("\u{200d}".as_bytes()) {
+                    out.truncate(out.len() - '\u{200d}'.len_utf8());
+                }
                 column += width;
                 head.at = (!is_joined(cell) && cell.c < '\u{1f000}').then_some((column, row));
                 if is_joined(cell) {

@@ -146,9 +146,12 @@ fn looks(row: &[Cell]) -> Vec<Cell> {
 }
 
 fn described(row: &[Cell]) -> Vec<Option<(String, Pen)>> {
+    let text = |cell| lines::characters(cell).collect::<String>();
     let shows = |cell: &&Cell| !lines::is_blank(cell) && !cell.flags.contains(Flags::WIDE_CHAR_SPACER);
     row.iter()
-        .map(|cell| Some(cell).filter(shows).map(|cell| (lines::characters(cell).collect(), Pen::of(cell))))
+        .map(|cell| {
+            Some(cell).filter(shows).map(|cell| (text(cell).trim_end_matches('\u{200d}').to_owned(), Pen::of(cell)))
+        })
         .collect()
 }
 
