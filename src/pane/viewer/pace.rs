@@ -7,7 +7,8 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-pub const FRAME: Duration = Duration::from_micros(33_000);
+/// A little quicker than the 30 frames a second at which agents draw, so that none of theirs is missed.
+pub const FRAME: Duration = Duration::from_millis(28);
 /// After a quiet spell, this many frames may follow each other at once.
 const BURST: u32 = 3;
 /// Small frames share one question.

@@ -86,12 +86,9 @@ impl Terminal {
         builder.cwd(command.get_current_dir().expect("a folder to run in"));
         let pair = native_pty_system().openpty(PtySize { rows, cols: columns, ..PtySize::default() }).unwrap();
         let child = pair.slave.spawn_command(builder).unwrap();
-        // SAFETY: `pair.master` keeps the descriptor open during the call.
-        let duplicate = || {
-            File::from(
-                unsafe { BorrowedFd::borrow_raw(pair.master.as_raw_fd().unwrap()) }.try_clone_to_owned().unwrap(),
-            )
-        };
+        // SAFETY: `pair.master` keeps the descriptor open until this function returns.
+        let master = unsafe { BorrowedFd::borrow_raw(pair.master.as_raw_fd().unwrap()) };
+        let duplicate = || File::from(master.try_clone_to_owned().unwrap());
 
         let (events, inbox) = mpsc::channel();
         let config = Config { scrolling_history: 0, kitty_keyboard: true, ..Config::default() };
