@@ -147,19 +147,36 @@ fn a_terminal_that_answers_nothing_gets_frames_and_panes_get_answers() {
     terminal.wait_for("echoed");
 }
 
+fn inside_tmux(world: &World, settings: &str, pane: &str) -> Terminal {
+    crate::support::put(&world.root.join("tmux.conf"), settings);
+    let mut command = world.command("tmux");
+    command.arg("-S").arg(world.root.join("tmux")).arg("-f").arg(world.root.join("tmux.conf"));
+    Terminal::start(command.args(["-u", "new-session", TENON, "panes", pane]), 80, 24, Manner::Dark)
+}
+
 #[test]
 fn panes_work_inside_tmux() {
     let world = World::bare();
-    let socket = world.root.join("tmux");
-    let mut command = world.command("tmux");
-    command.arg("-S").arg(&socket).args(["-u", "-f", "/dev/null", "new-session", TENON, "panes"]);
-    let mut terminal =
-        Terminal::start(command.arg(format!("seq 20000; {}", recorder("pane", "가 "))), 80, 24, Manner::Dark);
+    let mut terminal = inside_tmux(&world, "", &format!("seq 20000; {}", recorder("pane", "가 ")));
     terminal.wait_for("가 pane-ready");
     terminal.send("a\x1b[A\r");
     assert_eq!(read_by(&world, &terminal, "pane", "\r"), "a\x1b[A\r");
     terminal.send(format!("{FOCUS_KEY}d"));
     assert_eq!(terminal.exit_code(), 0);
+}
+
+#[test]
+fn shift_enter_and_copies_pass_through_a_tmux_that_allows_them() {
+    for copying in ["set-clipboard", "allow-passthrough"] {
+        let world = World::bare();
+        let settings = format!("set -s extended-keys on\nset -g {copying} on\n");
+        let terminal = inside_tmux(&world, &settings, &recorder("pane", r"\033[>1u"));
+        terminal.wait_for("pane-ready");
+        terminal.send("\x1b[13;2u.");
+        assert_eq!(read_by(&world, &terminal, "pane", "."), "\x1b[13;2u.");
+        terminal.send(format!("{FOCUS_KEY}y"));
+        assert_eq!(terminal.until("the clipboard", Terminal::clipboard), "pane-ready");
+    }
 }
 
 /// For each thread of the processes, how often it has gone to sleep.
