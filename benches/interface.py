@@ -34,21 +34,25 @@ class Terminal:
     def __init__(self, tenon: str, repo: Path, env: dict[str, str]) -> None:
         self.fd, inner = pty.openpty()
         fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("HHHH", 50, 200, 0, 0))
-        self.process = subprocess.Popen([tenon], cwd=repo, env=env, preexec_fn=lambda: os.login_tty(inner))
+        command = ["setsid", "--ctty", tenon]
+        self.process = subprocess.Popen(command, cwd=repo, env=env, stdin=inner, stdout=inner, stderr=inner)
         os.close(inner)
+        self.tail = b""
 
     def read(self, patience: float) -> bytes:
         if not select.select([self.fd], [], [], patience)[0]:
             return b""
         output = os.read(self.fd, 1 << 20)
-        os.write(self.fd, b"\x1b[0n" * output.count(b"\x1b[5n") + b"\x1b[?62c" * output.count(b"\x1b[c"))
+        # A question may arrive in two pieces.
+        asked, self.tail = self.tail + output, (self.tail + output)[-3:]
+        os.write(self.fd, b"\x1b[0n" * asked.count(b"\x1b[5n"))
         return output
 
     def ms_until(self, key: bytes, wanted: bytes = b"") -> float:
-        """With nothing wanted, until the frame that follows has ended."""
+        """With nothing wanted, until the next frame arrives."""
         began, seen = time.perf_counter(), b""
         os.write(self.fd, key)
-        while wanted not in re.sub(rb"\x1b\[[\d;?]*[a-mo-zA-Z]", b"", seen) or b"\x1b[5n" not in seen:
+        while not seen or wanted not in re.sub(rb"\x1b\[[\d;?]*[a-zA-Z]", b"", seen):
             output = self.read(60)
             if not output:
                 raise SystemExit(f"{key!r} never brought {wanted!r}")
@@ -97,14 +101,13 @@ def prepare(tenon: str, home: Path, env: dict[str, str], lines: int, issues: int
     for number, batch in enumerate(batches):
         files[home / f"handoff-look{number}"] = json.dumps({"verdict": "pass", "summary": "ok", "findings": batch})
         files[repo / ".tenon/flows/one.toml"] += f'[[step]]\nid = "look{number}"\nrole = "critic"\n'
-    files[repo / ".tenon/flows/one.toml"] = f"max_launches = {len(batches) + 1}\n" + files[repo / ".tenon/flows/one.toml"]
     critic = ["sh", "-c", f"tenon call handoff <{home}/handoff-$TENON_STEP", "{prompt_file}"]
     files[config / "agents/critic.toml"] = f"command = {json.dumps(critic)}\n"
     files[config / "roles/critic.md"] = "---\nagent: [critic]\n---\nFind fault.\n"
     for path, text in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
-    steps = 'git init -q -b main && git add -A && git commit -qm Start && "$0" new Big --id big --flow one && "$0" wait big'
+    steps = 'git init -qb main && git add -A && git commit -qm Start && "$0" new big --flow one && "$0" wait big'
     subprocess.run(["sh", "-c", steps, tenon], cwd=repo, env=env, check=True, capture_output=True)
     return repo
 
@@ -115,9 +118,9 @@ def measure(terminal: Terminal, times: dict[str, list[float]]) -> None:
             times[what].append(terminal.ms_until(key))
             terminal.settle(0.04)
 
-    times["Attach"].append(terminal.ms_until(b"", b"review and sign"))
+    times["Attach"].append(terminal.ms_until(b"", b"sign-off"))
     terminal.settle(0.3)
-    times["Open the diff"].append(terminal.ms_until(b"3", b"total"))
+    times["Open the diff"].append(terminal.ms_until(b"3", b"Tree"))
     repeat("Move a line while the syntaxes load", b"j", 5)
     terminal.settle(1)
     repeat("Move a line in the diff", b"j", 60)

@@ -6,12 +6,14 @@ use crate::client;
 use crate::engine::{Command, Next, Phase, Task};
 use crate::places::Places;
 
+type Run = Box<dyn FnOnce(&Places) -> Result<Done> + Send>;
+
 pub struct Deed {
     /// Shown meanwhile, such as "Committing".
     pub doing: String,
     /// It may use the terminal, so the interface steps aside.
     pub takes_terminal: bool,
-    pub run: Box<dyn FnOnce(&Places) -> Result<Done> + Send>,
+    pub run: Run,
 }
 
 #[derive(Default)]

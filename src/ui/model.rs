@@ -34,8 +34,10 @@ pub struct Model {
     pub(super) statuses: Vec<Status>,
     /// Of the selected task.
     pub(super) memo: Memo,
-    /// Rises whenever anything here changes that a view may have copied.
-    pub(super) revision: u64,
+    /// Rises when the selected task, its memo or the look changes.
+    revision: u64,
+    /// Rises when any task's status changes.
+    listings: u64,
     selected: Option<(String, Follower)>,
 }
 
@@ -53,6 +55,7 @@ impl Model {
             statuses: Vec::new(),
             memo: Memo::default(),
             revision: 1,
+            listings: 0,
             selected: None,
         })
     }
@@ -98,7 +101,7 @@ impl Model {
         let before = changed.iter().map(|status| all.insert(status.id.clone(), status.clone())).collect();
         self.statuses = all.into_values().collect();
         self.statuses.sort_by_key(|it| (it.state.has_ended(), !needs_person(it), Reverse(it.created)));
-        self.revision += 1;
+        self.listings += 1;
         before
     }
 
@@ -154,6 +157,15 @@ pub struct Seen(u64);
 
 impl Seen {
     pub fn is_behind(&mut self, model: &Model) -> bool {
-        std::mem::replace(&mut self.0, model.revision) != model.revision
+        self.reaches(model.revision)
+    }
+
+    /// For a view that shows other tasks too.
+    pub fn is_behind_any_task(&mut self, model: &Model) -> bool {
+        self.reaches(model.revision + model.listings)
+    }
+
+    fn reaches(&mut self, count: u64) -> bool {
+        std::mem::replace(&mut self.0, count) != count
     }
 }

@@ -37,7 +37,7 @@ impl View for Compare {
     }
 
     fn arrange(&mut self, _: Rect, cx: &mut Ctx) {
-        let Some(task) = cx.model.task().filter(|_| self.seen.is_behind(cx.model)) else { return };
+        let Some(task) = cx.model.task().filter(|_| self.seen.is_behind_any_task(cx.model)) else { return };
         let mut ids: Vec<_> = task.spec.rivals.iter().chain([&task.spec.id]).cloned().collect();
         ids.sort();
         ids.dedup();

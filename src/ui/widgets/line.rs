@@ -136,7 +136,8 @@ pub fn next_row(text: &str, cells: usize) -> usize {
 
 /// How many bytes from the start fit in so many cells.
 fn fitting(text: &str, cells: usize) -> usize {
-    if text.as_bytes()[..text.len().min(cells + 1)].is_ascii() {
+    // No character has more cells than bytes.
+    if text.len() <= cells || text.as_bytes()[..=cells].is_ascii() {
         return text.len().min(cells);
     }
     let mut used = 0;

@@ -162,7 +162,7 @@ impl View for Live {
 
     fn arrange(&mut self, area: Rect, cx: &mut Ctx) {
         let (model, look) = (cx.model, &cx.model.look);
-        let behind = self.seen.is_behind(model) || self.area != area;
+        let behind = self.seen.is_behind_any_task(model) || self.area != area;
         self.area = area;
         if self.task.as_deref() != model.selected() {
             (self.task, self.pinned) = (model.selected().map(str::to_owned), None);

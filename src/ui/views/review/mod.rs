@@ -30,7 +30,7 @@ use crate::ui::widgets::input::{Search, Typed};
 use crate::ui::{answers, describe, programs};
 
 /// From these widths on, the screen has room for the file list, and the diff for two columns.
-const LIST_FROM: u16 = 110;
+const LIST_FROM: u16 = 120;
 const SIDES_FROM: u16 = 150;
 
 const CONTEXTS: [u32; 6] = [0, 1, 3, 10, 40, 1_000_000];
@@ -80,7 +80,7 @@ impl Review {
 
     /// The file list, if it is shown, and the diff.
     fn split(&self, area: Rect) -> (Option<Rect>, Rect) {
-        let (area, width) = (self.search.above(area), (area.width / 5).clamp(24, 44));
+        let (area, width) = (self.search.above(area), (area.width / 4).clamp(24, 44));
         match self.list.unwrap_or(area.width >= LIST_FROM) && area.width >= 60 {
             true => (Some(Rect { width, ..area }), beyond(area, width + 1)),
             false => (None, area),

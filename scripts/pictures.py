@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Regenerates docs/images/ by playing `tenon demo` in tmux and drawing what tmux shows.
 
-Usage: scripts/pictures [PATH-TO-TENON]. Needs tmux and rsvg-convert.
+Usage: scripts/pictures.py [PATH-TO-TENON]. Needs tmux and rsvg-convert.
 """
 
 import html
@@ -19,7 +19,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 CELL_WIDTH, CELL_HEIGHT, MARGIN = 9, 19, 12
 DARK, LIGHT = ("#d1d7e0", "#171b22"), ("#1f2328", "#ffffff")
-ANSI = "#22272e #f47067 #6bc46d #e3b341 #6cb6ff #dcbdfb #56d4dd #d1d7e0".split()
+ANSI = ["#22272e", "#f47067", "#6bc46d", "#e3b341", "#6cb6ff", "#dcbdfb", "#56d4dd", "#d1d7e0"]
 # Fonts leave gaps between these, so they are drawn: the arms that each has, and their thickness.
 RULES = {"─": "lr1", "━": "lr2", "│": "ud1", "┬": "lrd1", "├": "udr1", "┤": "udl1", "┼": "udlr1"}
 RULES |= {"╭": "dr1", "╮": "dl1", "╰": "ur1", "╯": "ul1"}
@@ -98,7 +98,7 @@ def draw(capture: str, columns: int, rows: int, path: Path, ground: tuple[str, s
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="DejaVu Sans Mono, monospace" font-size="15">'
         f'<rect {size} rx="8" fill="{ground[1]}"/>{"".join(backs + fronts)}</svg>'
     )
-    subprocess.run(["rsvg-convert", "--zoom=2", "--output", path], input=svg.encode(), check=True)
+    subprocess.run(["rsvg-convert", "--zoom=1.5", "--output", path], input=svg.encode(), check=True)
 
 
 class Session:
@@ -133,7 +133,7 @@ def main() -> None:
         session = Session(Path(home) / "tmux")
         variables = f"HOME={home} LANG=C.UTF-8 TERM=tmux-256color COLORTERM=truecolor"
         demo = ["env", "-i", f"PATH={os.environ['PATH']}", *variables.split(), str(tenon), "demo"]
-        session.tmux("new-session", "-d", "-x", "112", "-y", "30", *demo)
+        session.tmux("new-session", "-d", "-x", "100", "-y", "26", *demo)
         try:
             play(session, images)
         finally:
@@ -144,7 +144,7 @@ def play(session: Session, images: Path) -> None:
     session.wait_for(r"developer scripted.*ok +prices add up.*I1 Name")
     session.picture(images / "live.png")
     session.wait_for("Enter review and sign off")
-    session.tmux("send-keys", "Enter")
+    session.tmux("resize-window", "-y", "32", ";", "send-keys", "Enter")
     session.wait_for(r"Sign-off.*DISCOUNT_PERCENT")
     # The syntax colours follow the text.
     time.sleep(3)
