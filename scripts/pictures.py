@@ -98,7 +98,7 @@ def draw(capture: str, columns: int, rows: int, path: Path, ground: tuple[str, s
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="DejaVu Sans Mono, monospace" font-size="15">'
         f'<rect {size} rx="8" fill="{ground[1]}"/>{"".join(backs + fronts)}</svg>'
     )
-    subprocess.run(["rsvg-convert", "--zoom=1.5", "--output", path], input=svg.encode(), check=True)
+    subprocess.run(["rsvg-convert", "--zoom=2", "--output", path], input=svg.encode(), check=True)
 
 
 class Session:

@@ -100,8 +100,11 @@ fn restyler(
 }
 
 fn new_task(model: &Model) -> Result<Form> {
-    let (usual, flows) = (Config::load(&model.places)?.flow, config::names(&model.places, Kind::Flow));
-    let usual = flows.iter().position(|flow| *flow == usual).unwrap_or(0);
+    let (config, names) = (Config::load(&model.places)?, config::names(&model.places, Kind::Flow));
+    let usual = names.iter().position(|name| *name == config.flow).unwrap_or(0);
+    let about = |name: &str| config.check(&model.places, Some(name)).flows.pop().and_then(|flow| flow.description);
+    let flow = Field::choice("Flow", names.clone(), usual);
+    let flow = names.iter().fold(flow, |field, name| field.hinting(about(name).unwrap_or_default()));
     let start = |values: &[String], _: &mut Ctx| {
         let given = |at: usize| Some(values[at].clone()).filter(|text| !text.is_empty());
         let list = |at: usize| values[at].split([',', ' ']).filter(|it| !it.is_empty()).map(str::to_owned).collect();
@@ -118,7 +121,7 @@ fn new_task(model: &Model) -> Result<Form> {
     };
     let form = Form::new("New task", "start", start)
         .with(Field::lines("Goal", ""))
-        .with(Field::choice("Flow", flows, usual))
+        .with(flow)
         .with(Field::line("Id", "").hinting("made from the goal"))
         .with(Field::line("From", "").hinting("HEAD"))
         .with(Field::line("After", "").hinting("tasks to wait for"))

@@ -26,7 +26,7 @@ const BY_NAME: [(&str, &str); 5] = [
     ("git settings", ".gitattributes .gitignore .gitmodules .lfsconfig"),
 ];
 
-pub const RULES: &str = "rule files";
+pub const RULES: &str = "rules";
 const HUGE_CHANGE: usize = 2_000;
 const HUGE_LINE: usize = 1_000;
 

@@ -43,8 +43,8 @@ pub struct Form {
 
 pub struct Field {
     label: String,
-    /// What it means to leave the field empty.
-    hint: &'static str,
+    /// For text, what it means to leave it empty. For a choice, what each option means.
+    hints: Vec<String>,
     value: Value,
 }
 
@@ -57,23 +57,24 @@ enum Value {
 
 impl Field {
     pub fn line(label: &str, text: &str) -> Self {
-        Self { label: label.to_owned(), hint: "", value: Value::Text(Input::line(text).into()) }
+        Self { label: label.to_owned(), hints: Vec::new(), value: Value::Text(Input::line(text).into()) }
     }
 
     pub fn lines(label: &str, text: &str) -> Self {
-        Self { label: label.to_owned(), hint: "", value: Value::Text(Input::lines(text).into()) }
+        Self { label: label.to_owned(), hints: Vec::new(), value: Value::Text(Input::lines(text).into()) }
     }
 
     pub fn code(label: &str) -> Self {
-        Self { label: label.to_owned(), hint: "", value: Value::Code(Input::line("").into()) }
+        Self { label: label.to_owned(), hints: Vec::new(), value: Value::Code(Input::line("").into()) }
     }
 
     pub fn choice(label: &str, options: impl IntoIterator<Item = String>, chosen: usize) -> Self {
-        Self { label: label.to_owned(), hint: "", value: Value::Choice(options.into_iter().collect(), chosen) }
+        Self { label: label.to_owned(), hints: Vec::new(), value: Value::Choice(options.into_iter().collect(), chosen) }
     }
 
-    pub fn hinting(self, hint: &'static str) -> Self {
-        Self { hint, ..self }
+    pub fn hinting(mut self, hint: impl Into<String>) -> Self {
+        self.hints.push(hint.into());
+        self
     }
 
     fn text(&self) -> String {
@@ -94,7 +95,11 @@ impl Field {
     }
 
     fn height(&self) -> u16 {
-        if self.is_multiline() { 1 + self.text().split('\n').take(12).count().max(4) as u16 } else { 1 }
+        match self.value {
+            Value::Choice(..) if !self.hints.is_empty() => 3,
+            _ if self.is_multiline() => 1 + self.text().split('\n').take(12).count().max(4) as u16,
+            _ => 1,
+        }
     }
 }
 
@@ -229,11 +234,20 @@ impl Form {
                 );
                 canvas.fill(entry, Ink::Bar);
                 input.draw(canvas, beyond(entry, 1), focused);
-                if input.text().is_empty() {
-                    canvas.line(beyond(entry, 1), Line::of(field.hint, Ink::Muted));
+                if let Some(hint) = field.hints.first().filter(|_| input.text().is_empty()) {
+                    canvas.line(beyond(entry, 1), Line::of(hint, Ink::Muted));
                 }
             }
-            Value::Choice(..) => {
+            Value::Choice(_, index) => {
+                let about = below(entry, 1);
+                canvas.lines(
+                    about,
+                    field
+                        .hints
+                        .get(*index)
+                        .into_iter()
+                        .flat_map(|it| Line::of(it, Ink::Muted).wrap(about.width.into(), 0)),
+                );
                 let chosen = Line::of("‹ ", Ink::Muted).and(field.text(), if focused { Ink::Tab } else { Ink::Text });
                 let chosen = chosen.and(" ›", Ink::Muted);
                 let short = chosen.width().saturating_sub(entry.width.into()) as u16;

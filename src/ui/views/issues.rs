@@ -275,9 +275,7 @@ impl View for Issues {
 
     fn act(&mut self, action: Action, cx: &mut Ctx) {
         match action {
-            Action::Filter => self.search = Search::begun(),
-            Action::Submit => self.search.typing = false,
-            Action::Cancel | Action::Back => self.search = Search::default(),
+            _ if self.search.act(action) => {}
             Action::ShowState => self.only_open = self.only_open.map_or(Some(true), |open| open.then_some(false)),
             Action::AddIssue => cx.open(add_form(cx.model)),
             Action::Export => cx.model.task().into_iter().for_each(|task| cx.open(export_form(task))),

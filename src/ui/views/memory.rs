@@ -83,11 +83,9 @@ impl View for Memory {
     }
 
     fn act(&mut self, action: Action, cx: &mut Ctx) {
+        self.search.act(if action == Action::Open && self.hits().is_empty() { Action::Filter } else { action });
         match (action, self.hits().get(self.cursor.at)) {
-            (Action::Filter, _) | (Action::Open, None) => self.search = Search::begun(),
-            (Action::Cancel, _) => self.search = Search::default(),
             (Action::Submit, _) => {
-                self.search.typing = false;
                 let (text, asked) = (self.search.text(), self.search.text());
                 cx.load(
                     move |places| memory::search(places, &text, MOST),

@@ -146,13 +146,9 @@ impl View for Reader {
     }
 
     fn act(&mut self, action: Action, cx: &mut Ctx) {
+        self.search.act(action);
         match action {
-            Action::Filter => self.search = Search::begun(),
-            Action::Submit => {
-                self.search.typing = false;
-                self.go_to_match(self.cursor.top + self.rows.len().saturating_sub(1), true, cx);
-            }
-            Action::Cancel | Action::Back => self.search = Search::default(),
+            Action::Submit => self.go_to_match(self.cursor.top + self.rows.len().saturating_sub(1), true, cx),
             Action::NextMatch | Action::PreviousMatch => {
                 self.go_to_match(self.cursor.at, action == Action::NextMatch, cx)
             }

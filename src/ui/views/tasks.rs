@@ -108,12 +108,8 @@ impl View for Tasks {
     }
 
     fn act(&mut self, action: Action, cx: &mut Ctx) {
-        match action {
-            Action::Filter => self.search = Search::begun(),
-            Action::Submit => self.search.typing = false,
-            Action::Cancel | Action::Back => self.search = Search::default(),
-            _ => self.cursor.step(action),
-        }
+        self.search.act(action);
+        self.cursor.step(action);
         self.select(cx);
         match (action, self.shown.get(self.cursor.at)) {
             (Action::Open, Some(_)) => cx.act(Action::Live),

@@ -189,9 +189,7 @@ impl View for Timeline {
 
     fn act(&mut self, action: Action, cx: &mut Ctx) {
         match action {
-            Action::Filter => (self.search, self.seen) = (Search::begun(), Seen::default()),
-            Action::Submit => self.search.typing = false,
-            Action::Cancel | Action::Back => (self.search, self.seen) = Default::default(),
+            _ if self.search.act(action) => self.seen = Seen::default(),
             Action::Open => {
                 self.launch(cx.model).into_iter().for_each(|(task, launch)| cx.open(parts(cx.model, task, launch)))
             }

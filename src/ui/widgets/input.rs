@@ -9,6 +9,7 @@ use regex::{Regex, RegexBuilder};
 
 use super::canvas::{Canvas, beyond};
 use super::line::Line;
+use crate::ui::action::Action;
 use crate::ui::theme::Ink;
 
 pub enum Typed {
@@ -104,15 +105,22 @@ impl Default for Search {
 }
 
 impl Search {
-    pub fn begun() -> Self {
-        Self { typing: true, ..Self::default() }
-    }
-
     pub fn take(&mut self, typed: &Typed) {
         self.input.take(typed);
         let text = self.input.text();
         let pattern = RegexBuilder::new(&regex::escape(&text)).case_insensitive(true).build();
         self.pattern = pattern.ok().filter(|_| !text.is_empty());
+    }
+
+    /// Begins, ends or clears the search. Tells whether the action was one of those.
+    pub fn act(&mut self, action: Action) -> bool {
+        match action {
+            Action::Filter => *self = Self { typing: true, ..Self::default() },
+            Action::Submit => self.typing = false,
+            Action::Cancel | Action::Back => *self = Self::default(),
+            _ => return false,
+        }
+        true
     }
 
     pub fn text(&self) -> String {

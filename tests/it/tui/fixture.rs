@@ -34,6 +34,10 @@ impl Fixture {
         world.write("src/cart.js", CART);
         world.write("AGENTS.md", "- Write small functions.\n- Never compare with a bare amount.\n");
         world.commit_all();
+        world.write_user(
+            "flows/pair.toml",
+            "description = '둘이서: a writer, then a reviewer'\n[[step]]\nid = 'a'\nrole = 'developer'\n",
+        );
         let state = world.home.join(".local/state/tenon/repos");
         let here = Places::of(Repo::containing(&world.repo)).unwrap();
         let places = Places {

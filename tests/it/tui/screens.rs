@@ -171,6 +171,17 @@ fn hints_follow_rebinding_and_a_disabled_action_says_why() {
 }
 
 #[test]
+fn a_tree_is_approved_only_with_its_whole_diff_open() {
+    let fixture = Fixture::new();
+    let shown = |keys| text(&Stage::new(&fixture, "cart", (80, 24), UiSettings::default(), COLOUR).play(keys), false);
+    let code = shown("3 a").split_once(" to approve").unwrap().0.rsplit(' ').next().unwrap().replace("", " ");
+    assert!(shown(&format!("3 a {code} enter")).contains("Committing"));
+    assert!(shown("a").contains("Read the change, then press a"));
+    assert!(shown("3 v 'lead enter a").contains("Cannot approve"));
+    assert!(shown("3 v 'lead enter esc a").contains("Approve and commit"));
+}
+
+#[test]
 fn jamo_move_as_their_latin_keys_outside_text() {
     let fixture = Fixture::new();
     let shown = |keys| text(&Stage::new(&fixture, "cart", (80, 24), UiSettings::default(), COLOUR).play(keys), false);
@@ -201,14 +212,12 @@ fn random_keys_and_clicks_at_any_size_never_panic_or_reach_a_commit() {
                 _ => stage.app.handle(Event::Key(keys[random.usize(..keys.len())].into())),
             }
             for request in stage.app.take_requests() {
-                match request {
-                    Request::Load(job) => job()(&mut stage.app),
-                    // None of these keys opens an editor or a shell, which leaves `git commit`.
-                    Request::Suspend(_) => panic!("round {round} approved"),
-                    _ => {}
+                if let Request::Load(job) = request {
+                    job()(&mut stage.app);
                 }
             }
             let (buffer, _) = stage.app.draw(stage.area);
+            assert!(!text(&buffer, false).contains("Committing"), "round {round} approved");
             assert!(buffer.content.iter().all(|cell| !cell.symbol().contains(|c: char| c.is_control() && c != HOLE)));
         }
     }

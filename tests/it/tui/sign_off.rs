@@ -182,3 +182,37 @@ fn hiding_whitespace_hides_nothing_from_the_summary() {
     assert!(!terminal.text().contains("+ A  scratch"));
     terminal.wait_for("only whitespace: README.md");
 }
+
+#[test]
+fn a_flagged_path_is_allowed_and_work_is_sent_back_with_words_from_the_editor() {
+    let mut world = solo(r#"echo 42 >answer; [ "$N" != 1 ] || { mkdir tests; echo wanted >tests/new; }; pass"#);
+    world.env.insert("EDITOR".into(), r#"sh -c 'echo "from my editor" >"$0"'"#.into());
+    let terminal = signing(&world);
+    terminal.send(format!("/undone{ENTER}{ENTER}"));
+    terminal.wait_for("+wanted");
+    terminal.send("qO");
+    terminal.wait_for("/tests/new");
+    terminal.press("Enter", "allow");
+    terminal.wait_for("tests: tests/new");
+
+    world.wait_for("t", "sign-off");
+    terminal.send("s");
+    terminal.wait_for("Send the work back");
+    terminal.send("\x07");
+    terminal.wait_for("from my editor");
+    terminal.press("Enter", "send");
+    assert!(world.evidence("prompt-dev-3").contains("from my editor"));
+}
+
+#[test]
+fn the_users_own_viewer_and_clipboard_command_are_used() {
+    let world = solo(SOLVE);
+    let commands = r#"diff_viewer = 'git diff --stat "$1" "$2" >"$OUT/viewed"'
+        copy_command = '{ cat; echo; } >"$OUT/copied"'"#;
+    world.user_config("none", &format!("[ui]\n{commands}"));
+    let terminal = signing(&world);
+    terminal.send("Y");
+    assert_eq!(world.evidence("copied").trim(), world.status("t")["tree"]);
+    terminal.send("o");
+    assert!(world.evidence("viewed").contains("answer | 1 +"));
+}

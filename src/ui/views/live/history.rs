@@ -27,17 +27,10 @@ impl History {
 
     pub fn act(&mut self, action: Action, pane: &str, cx: &mut Ctx) {
         let by = |rows, columns| Scroll::Cursor { rows, columns };
+        self.search.act(if action == Action::Close { Action::Back } else { action });
         let scroll = match action {
-            Action::Filter => return self.search = Search::begun(),
-            Action::Cancel => return self.search = Search::default(),
-            Action::Submit => {
-                self.search.typing = false;
-                Scroll::Search(self.search.text())
-            }
-            Action::Back | Action::Close => {
-                self.search = Search::default();
-                Scroll::Leave
-            }
+            Action::Submit => Scroll::Search(self.search.text()),
+            Action::Back | Action::Close => Scroll::Leave,
             Action::History => by(0, 0),
             Action::Up => by(-1, 0),
             Action::Down => by(1, 0),

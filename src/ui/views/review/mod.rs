@@ -126,20 +126,23 @@ impl Review {
     }
 
     fn take(&mut self, loaded: anyhow::Result<Change>, cx: &mut Ctx) {
-        let same_span = |old: &Change| loaded.as_ref().is_ok_and(|new| new.query.from == old.query.from);
-        if self.change.as_ref().is_some_and(same_span) {
+        let queries = self.change.as_ref().zip(loaded.as_ref().ok()).map(|(old, new)| (&old.query, &new.query));
+        let queries = queries.filter(|(old, new)| old.from == new.from);
+        let by_user = cx.model.task().and_then(|task| task.edits.last()).is_some_and(|edit| edit.launch.is_none());
+        if queries.is_some_and(|(old, new)| old.tree != new.tree) {
+            cx.say(format!("The tree has changed. Press {} to see only what is new.", cx.model.key(Action::Range)));
+        }
+        // New work from a role is read from its summary on.
+        if queries.is_some_and(|(old, new)| old.tree == new.tree || by_user) {
             self.wanted = self.wanted.take().or_else(|| self.spot());
         } else {
             self.cursor.jump(0);
         }
         self.failure = loaded.as_ref().err().map(|error| format!("{error:#}"));
-        let before = std::mem::replace(&mut self.change, loaded.ok());
-        (self.rows, self.shape, self.syntax) = (Vec::new(), None, HashMap::new());
-        let Some(tree) = self.change.as_ref().map(|change| change.query.tree.clone()) else { return };
-        if before.is_some_and(|before| before.query.tree != tree) {
-            cx.say(format!("The tree has changed. Press {} to see only what is new.", cx.model.key(Action::Range)));
+        (self.change, self.rows, self.shape, self.syntax) = (loaded.ok(), Vec::new(), None, HashMap::new());
+        if let Some(tree) = self.change.as_ref().map(|change| change.query.tree.clone()) {
+            cx.remember(move |memo| memo.look_at(&tree));
         }
-        cx.remember(move |memo| memo.look_at(&tree));
     }
 
     fn make_rows(&mut self, shape: Shape, task: &Task, model: &Model) {
@@ -308,6 +311,7 @@ impl View for Review {
         if matches!(action, Action::Back) && !self.search.is_shown() {
             self.span = Span::All;
         }
+        self.search.act(action);
         let (Some(task), Some(change)) = (cx.model.task(), &self.change) else { return };
         let (diff, forward) = (
             change.diff.clone(),
@@ -355,10 +359,7 @@ impl View for Review {
                     line.map(|line| &line.text).or(self.file().map(|file| &file.path)).unwrap_or(&change.query.tree);
                 cx.request(Request::Copy(text.clone()));
             }
-            Action::Filter => self.search = Search::begun(),
-            Action::Cancel | Action::Back => self.search = Search::default(),
             Action::Submit | Action::NextMatch | Action::PreviousMatch => {
-                self.search.typing = false;
                 self.go_to_match(action != Action::PreviousMatch, cx);
             }
             _ => self.cursor.step(action),
@@ -366,7 +367,7 @@ impl View for Review {
     }
 
     fn refusal(&self, action: Action, model: &Model) -> Option<String> {
-        let shown = self.change.as_ref().map(|change| &change.query.to);
+        let shown = self.change.as_ref().filter(|_| !matches!(self.span, Span::Edit { .. })).map(|it| &it.query.to);
         let why = match action {
             Action::Approve | Action::ApproveAndLand if shown != model.task().map(|task| &task.tree) => {
                 "the diff of the tree to sign off is not on the screen"

@@ -167,19 +167,10 @@ fn callouts(change: &Change) -> Vec<(Line, Option<Link>)> {
     };
     let by_reason = change.called_out.iter().filter(|(reason, _)| **reason != RULES);
     let mut entries: Vec<_> = by_reason.map(|(reason, paths)| entry(reason, some_of(paths), &paths[0])).collect();
-    if let Some((first, ..)) = change.rules.first() {
-        let (before, after) =
-            change.rules.iter().fold((0, 0), |(before, after), rule| (before + rule.1, after + rule.2));
-        let paths: Vec<_> = change.rules.iter().map(|(path, ..)| path.clone()).collect();
-        let growth = after as i64 - before as i64;
-        let text = format!(
-            "{} → {} ({growth:+} bytes) in {}",
-            describe::bytes(before),
-            describe::bytes(after),
-            some_of(&paths)
-        );
-        entries.push(entry(RULES, text, first));
-    }
+    entries.extend(change.rules.iter().map(|(path, before, after)| {
+        let growth = *after as i64 - *before as i64;
+        entry(RULES, format!("{path} {} → {} ({growth:+} B)", describe::bytes(*before), describe::bytes(*after)), path)
+    }));
     entries
 }
 
