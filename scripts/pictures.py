@@ -18,7 +18,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CELL_WIDTH, CELL_HEIGHT, MARGIN = 9, 19, 12
-DARK, LIGHT = ("#d1d7e0", "#171b22"), ("#1f2328", "#ffffff")
+FRONT, BACK = "#d1d7e0", "#171b22"
 ANSI = ["#22272e", "#f47067", "#6bc46d", "#e3b341", "#6cb6ff", "#dcbdfb", "#56d4dd", "#d1d7e0"]
 # Fonts leave gaps between these, so they are drawn: the arms that each has, and their thickness.
 RULES = {"─": "lr1", "━": "lr2", "│": "ud1", "┬": "lrd1", "├": "udr1", "┤": "udl1", "┼": "udlr1"}
@@ -75,7 +75,7 @@ def glyph(character: str, x: int, y: int, colour: str, modes: frozenset[int]) ->
     return f'<text x="{x}" y="{y + 14}" fill="{colour}" {look}>{html.escape(character)}</text>'
 
 
-def draw(capture: str, columns: int, rows: int, path: Path, ground: tuple[str, str] = DARK) -> None:
+def draw(capture: str, columns: int, rows: int, path: Path) -> None:
     """Draws the output of `tmux capture-pane -e -N` as a PNG."""
     backs, fronts, pen = [], [], Pen()
     for row, line in enumerate(capture.split("\n")):
@@ -85,10 +85,10 @@ def draw(capture: str, columns: int, rows: int, path: Path, ground: tuple[str, s
                 pen = restyled(pen, (int(code or 0) for code in codes.split(";")))
                 continue
             width = CELL_WIDTH * (2 if unicodedata.east_asian_width(character) in "WF" else 1)
-            front, back = pen.front or ground[0], pen.back or ground[1]
+            front, back = pen.front or FRONT, pen.back or BACK
             if 7 in pen.modes:
                 front, back = back, front
-            if back != ground[1]:
+            if back != BACK:
                 backs.append(f'<rect x="{x}" y="{y}" width="{width}" height="{CELL_HEIGHT}" fill="{back}"/>')
             if character != " ":
                 fronts.append(glyph(character, x, y, front, pen.modes))
@@ -96,7 +96,7 @@ def draw(capture: str, columns: int, rows: int, path: Path, ground: tuple[str, s
     size = f'width="{columns * CELL_WIDTH + 2 * MARGIN}" height="{rows * CELL_HEIGHT + 2 * MARGIN}"'
     svg = (
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="DejaVu Sans Mono, monospace" font-size="15">'
-        f'<rect {size} rx="8" fill="{ground[1]}"/>{"".join(backs + fronts)}</svg>'
+        f'<rect {size} rx="8" fill="{BACK}"/>{"".join(backs + fronts)}</svg>'
     )
     subprocess.run(["rsvg-convert", "--zoom=2", "--output", path], input=svg.encode(), check=True)
 
@@ -118,9 +118,9 @@ class Session:
                 sys.exit(f"the screen never showed {pattern!r}:\n{screen}")
             time.sleep(0.1)
 
-    def picture(self, path: Path, ground: tuple[str, str] = DARK) -> None:
+    def picture(self, path: Path) -> None:
         columns, rows = map(int, self.tmux("display", "-p", "#{pane_width} #{pane_height}").split())
-        draw(self.tmux("capture-pane", "-p", "-e", "-N"), columns, rows, path, ground)
+        draw(self.tmux("capture-pane", "-p", "-e", "-N"), columns, rows, path)
 
 
 def main() -> None:

@@ -173,7 +173,8 @@ fn hints_follow_rebinding_and_a_disabled_action_says_why() {
 #[test]
 fn a_tree_is_approved_only_with_its_whole_diff_open() {
     let fixture = Fixture::new();
-    let shown = |keys| text(&Stage::new(&fixture, "cart", (80, 24), UiSettings::default(), COLOUR).play(keys), false);
+    let shown =
+        |keys: &str| text(&Stage::new(&fixture, "cart", (80, 24), UiSettings::default(), COLOUR).play(keys), false);
     let code = shown("3 a").split_once(" to approve").unwrap().0.rsplit(' ').next().unwrap().replace("", " ");
     assert!(shown(&format!("3 a {code} enter")).contains("Committing"));
     assert!(shown("a").contains("Read the change, then press a"));
@@ -184,7 +185,8 @@ fn a_tree_is_approved_only_with_its_whole_diff_open() {
 #[test]
 fn jamo_move_as_their_latin_keys_outside_text() {
     let fixture = Fixture::new();
-    let shown = |keys| text(&Stage::new(&fixture, "cart", (80, 24), UiSettings::default(), COLOUR).play(keys), false);
+    let shown =
+        |keys: &str| text(&Stage::new(&fixture, "cart", (80, 24), UiSettings::default(), COLOUR).play(keys), false);
     assert_eq!(shown("4 ㅓ"), shown("4 j"));
     assert_ne!(shown("4 ㅓ"), shown("4"));
 }
