@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::facts::{GateOutcome, GateResult};
 use super::handoff::{Brief, Tool};
-use super::issues::IssueList;
+use super::issues::{Issue, IssueList};
 use super::phase::{Duty, Phase, Waiting};
 use super::plan::{Gate, PatternRule, Plan, Role, Step, Subject};
 use super::scope::Scope;
@@ -176,9 +176,22 @@ impl Task {
 
     /// The list as a launch may see it. Only those who rule on findings see the inbox and the dismissed.
     pub fn list_for(&self, order: &Order) -> IssueList {
-        let rules = self.is_lead(&order.role) || matches!(order.duty, Duty::Arbiter { .. });
-        let findings = if rules { self.list.findings.clone() } else { Vec::new() };
-        IssueList { findings, issues: self.list.issues.clone(), ..IssueList::default() }
+        if self.is_lead(&order.role) || matches!(order.duty, Duty::Arbiter { .. }) {
+            return self.list.clone();
+        }
+        let issues = self.list.issues.iter().filter(|issue| self.concerns(order, issue));
+        IssueList { issues: issues.cloned().collect(), ..IssueList::default() }
+    }
+
+    /// Leaves out what a reviewer beside this one raised, and what is wrong with another step's document.
+    pub fn concerns(&self, order: &Order, issue: &Issue) -> bool {
+        let (plan, step) = (self.plan(), &self.plan().flow.steps[order.step]);
+        if issue.step == step.id && step.roles.contains(&issue.by) {
+            return issue.by == order.role;
+        }
+        let other =
+            plan.flow.steps.iter().find(|other| other.id != step.id && Some(&other.id) == issue.target.as_ref());
+        other.is_none_or(|other| other.roles.iter().any(|role| plan.roles[role].is_writer()))
     }
 
     /// The launch is in conversation with the user, so its turn may end without a handoff.

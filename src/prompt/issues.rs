@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::cut;
 use super::page::Page;
-use crate::engine::{Duty, Fate, Finding, Issue, USER};
+use crate::engine::{Duty, Fate, Finding, USER};
 use crate::text::headline;
 
 const LEAST_ROOM: usize = 500;
@@ -25,7 +25,7 @@ impl Page<'_> {
             self.list("Inbox", inbox.collect(), MOST_ROOM);
         }
         if !self.plays_step() || self.step.sees("issues") {
-            let open = list.open().filter(|issue| judges || self.concerns(issue));
+            let open = list.open().filter(|issue| judges || self.task.concerns(self.order, issue));
             let open = open.map(|issue| (label(&issue.id, &issue.by), &issue.finding)).collect();
             self.list("Open issues", open, if judges { MOST_ROOM } else { room.clamp(LEAST_ROOM, MOST_ROOM) });
         }
@@ -43,17 +43,6 @@ impl Page<'_> {
                 self.quote(&dismissed, 2_000, "dismissed.md");
             }
         }
-    }
-
-    /// Leaves out what a reviewer beside this one raised, and what is wrong with another step's document.
-    fn concerns(&self, issue: &Issue) -> bool {
-        let (plan, step) = (self.task.plan(), self.step);
-        if issue.step == step.id && step.roles.contains(&issue.by) {
-            return issue.by == self.order.role;
-        }
-        let other =
-            plan.flow.steps.iter().find(|other| other.id != step.id && Some(&other.id) == issue.target.as_ref());
-        other.is_none_or(|other| other.roles.iter().any(|role| plan.roles[role].is_writer()))
     }
 
     /// Whole where it fits. Else the titles of the gravest and newest, and a pointer.

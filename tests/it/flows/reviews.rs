@@ -135,3 +135,15 @@ fn a_flag_among_reviewers_side_by_side_names_them_all() {
     world.start("t");
     assert_eq!(world.wait_for("t", "sign-off")["flags"][0]["role"], "rev or other");
 }
+
+#[test]
+fn the_issues_tool_shows_a_reviewer_its_own_findings_and_not_its_neighbours() {
+    let look = r#"call issues '{}' >"$OUT/$TENON_ROLE-saw""#;
+    let world = pair(&format!("if [ $N = 1 ]; then changes 'MINE'; else {look}; pass; fi"), "");
+    world.role("other", "", &format!("{look}; pass"));
+    let review = REVIEW.replace("'rev'", "['rev', 'other']").replace("'diff'", "'issues'");
+    world.project(TEST_GATE, &format!("{BUILD}{review}"));
+    world.start("t");
+    world.wait_for("t", "sign-off");
+    assert_eq!(["rev-saw", "other-saw"].map(|seen| world.evidence(seen).contains("MINE")), [true, false]);
+}
