@@ -163,13 +163,14 @@ def start(world: World) -> None:
     for number in range(3 if world.files <= 10_000 else 1):
         other = str(world.root / "other")
         git.append(timed(lambda: world.run("git", "worktree", "add", "-q", "--detach", str(world.root / "other"))))
-        world.run("git", "worktree", "remove", other)
         world.tenon("stop")
         os.sync()
         began = time.time()
         world.start(f"start{number}", "work")
         world.wait(f"start{number}")
         ours.append(world.times(f"start{number}.began")[0] - began)
+        # Only now, because a file system is slow to reuse what it has just freed.
+        world.run("git", "worktree", "remove", other)
         world.discard(f"start{number}")
         os.sync()
     base = statistics.median(git)

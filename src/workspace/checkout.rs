@@ -3,6 +3,7 @@
 //! reads through its `.git` file, `HEAD` or index.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -118,7 +119,12 @@ impl Checkout {
     /// Makes every tracked file what `tree` says, whatever it holds now.
     pub fn force(&self, tree: &str) -> Result<()> {
         let index = self.draft(self.sound_index().as_ref().map(|(_, file)| file.as_path()))?;
-        index.git.run(&["read-tree", "--reset", "-u", tree])?;
+        let mut git = index.git.clone();
+        // In an empty folder git takes the same attributes from the index, without a search of the tree for each folder.
+        if !self.is_filled() && git.env().get(OsStr::new("GIT_ATTR_SOURCE")).is_some_and(|trusted| trusted == tree) {
+            git = git.without("GIT_ATTR_SOURCE");
+        }
+        git.run(&["read-tree", "--reset", "-u", tree])?;
         self.force_submodules(tree)?;
         index.keep(tree)
     }
