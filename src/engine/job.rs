@@ -185,7 +185,7 @@ impl Task {
             },
             Duty::Arbiter { .. } | Duty::Talk => Vec::new(),
         };
-        gates.retain(|gate: &GateUse| !self.waivers.contains_key(&gate.name));
+        gates.retain(|gate: &GateUse| !self.is_waived(gate));
         gates
     }
 

@@ -6,7 +6,7 @@ use super::facts::{GateOutcome, GateResult};
 use super::handoff::{Brief, Tool};
 use super::issues::{Issue, IssueList};
 use super::phase::{Duty, Phase, Waiting};
-use super::plan::{Gate, PatternRule, Plan, Role, Step, Subject};
+use super::plan::{Gate, GateUse, PatternRule, Plan, Role, Step, Subject};
 use super::scope::Scope;
 use super::task::{Launch, Note, Order, Seat, Task, Tries};
 use crate::text::headline;
@@ -241,6 +241,11 @@ impl Task {
         last(false).or_else(|| last(true)).unwrap_or(0)
     }
 
+    /// A waiver of `!test` lifts only the need to fail; one of `test` lifts both.
+    pub fn is_waived(&self, gate: &GateUse) -> bool {
+        self.waivers.contains_key(&gate.name) || self.waivers.contains_key(&gate.to_string())
+    }
+
     pub fn has_conflicts(&self) -> bool {
         self.merging.as_ref().is_some_and(|merging| !merging.conflicts.is_empty())
     }
@@ -286,7 +291,10 @@ impl Task {
             return format!("Merge {base} into {}", branch_of(self.id()));
         }
         if !self.commits.is_empty() {
-            return format!("{}\n\n{goal}", headline(&format!("{}: {title}", self.step().id), 72));
+            let mut handoffs =
+                self.steps[self.last_writer()].handoffs.iter().filter_map(|&it| self.launch(it)?.handoff());
+            let summary = handoffs.next().map_or(goal, |handoff| &handoff.summary);
+            return format!("{}\n\n{summary}", headline(&format!("{}: {title}", self.step().id), 72));
         }
         let body =
             if title.ends_with('…') { goal } else { goal.split_once('\n').map_or("", |(_, rest)| rest.trim()) };

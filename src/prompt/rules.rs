@@ -39,8 +39,7 @@ impl Page<'_> {
 
     pub fn gates(&mut self) {
         let task = self.task;
-        let faced =
-            task.step_gates(self.order.step).filter(|it| self.plays_step() && !task.waivers.contains_key(&it.name));
+        let faced = task.step_gates(self.order.step).filter(|it| self.plays_step() && !task.is_waived(it));
         let lines: Vec<String> = faced.map(|gate| self.gate_line(gate)).collect();
         if !lines.is_empty() {
             self.section(

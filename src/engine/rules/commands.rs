@@ -2,7 +2,9 @@
 
 use super::sign_off::from_feedback;
 use super::{Refusal, Rules};
-use crate::engine::{Approval, Command, Detour, Duty, Event, Finding, Next, Phase, Seat, USER, Wait, Waiting};
+use crate::engine::{
+    Approval, Command, Detour, Duty, Event, Finding, GateOutcome, GateResult, Next, Phase, Seat, USER, Wait, Waiting,
+};
 
 impl Rules<'_> {
     pub(super) fn command(&mut self, command: Command) -> Result<(), Refusal> {
@@ -22,12 +24,19 @@ impl Rules<'_> {
                 let target = self.task.plan().flow.position(&step).unwrap_or_default();
                 self.note(USER, target, Seat::Step, text);
                 self.emit(Event::RoundsReset);
-                if wait.is_some() {
+                if let Some(wait) = wait {
+                    if matches!(wait.kind, Waiting::Gate | Waiting::Tries) {
+                        self.pass_on_failed_gates(target);
+                    }
                     self.overrule();
                 }
                 self.divert(Detour::Send(target));
             }
             Command::Waive { gate, why } => {
+                // At a step that needs the gate to fail, that need is all that the user is waiving.
+                let negated = self.task.step().gates.iter().find(|it| it.must_fail && it.name == gate);
+                let before_sign_off = wait.as_ref().is_some_and(|wait| wait.retry == Some(Next::Prove));
+                let gate = negated.filter(|_| !before_sign_off).map_or(gate, ToString::to_string);
                 self.emit(Event::Waived { gate, why });
                 match (wait, &self.task.phase) {
                     (Some(Wait { kind: Waiting::Gate, retry: Some(next), .. }), _) => self.sync(next),
@@ -116,6 +125,15 @@ impl Rules<'_> {
         }
         let findings = self.raise(USER, &feedback, Some(self.task.last_writer()));
         self.sync(Next::Rework { findings });
+    }
+
+    /// A step that is entered anew has no failed try to learn from.
+    fn pass_on_failed_gates(&mut self, step: usize) {
+        let mut failed = self.task.latest_results();
+        failed.retain(|result| result.tree == self.task.tree && result.outcome != GateOutcome::Green);
+        for GateResult { name, outcome, output, .. } in failed.into_iter().cloned().collect::<Vec<_>>() {
+            self.note(&format!("gate `{name}`"), step, Seat::Step, format!("It is {}:\n{output}", outcome.name()));
+        }
     }
 
     /// The user goes past a wait. Findings that nobody has judged or triaged stay on the list.

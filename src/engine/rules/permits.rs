@@ -63,7 +63,11 @@ impl Task {
             }
             Command::Waive { gate, why } => {
                 let names: Vec<_> = self.plan().gates.keys().map(String::as_str).collect();
-                ensure!(self.gate(gate).is_some(), "there is no gate `{gate}`; the gates are {}", names.join(", "));
+                ensure!(
+                    self.gate(gate.strip_prefix('!').unwrap_or(gate)).is_some(),
+                    "there is no gate `{gate}`; the gates are {}",
+                    names.join(", ")
+                );
                 check_text("the reason", why, limits::TEXT)?;
             }
             Command::Pause => {

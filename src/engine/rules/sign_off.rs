@@ -5,7 +5,7 @@ use super::judge::last_line;
 use crate::engine::{
     Approval, Cause, Event, Finding, GateOutcome, Landing, Merging, Next, Phase, Revision, Seat, Task, USER, Waiting,
 };
-use crate::text::headline;
+use crate::text::{headline, short};
 
 impl Rules<'_> {
     pub(super) fn head_for_sign_off(&mut self) {
@@ -32,14 +32,7 @@ impl Rules<'_> {
                 format!("gate `{gate}` failed on a step's artifact; send the task to that step, or waive the gate");
             self.wait(Waiting::Gate, why, Some(Next::Prove), None);
         } else if self.task.unproven().is_empty() {
-            let ready = match self.task.merging {
-                _ if self.task.amendments_seen < self.task.amendments.len() => {
-                    "no role has seen your latest amendment; reject to have it done"
-                }
-                Some(_) => "the base has moved; the merge lands when you approve it",
-                None => "ready for your review",
-            };
-            let why = self.task.trouble.clone().unwrap_or_else(|| ready.to_owned());
+            let why = self.task.trouble.clone().unwrap_or_else(|| self.task.why_sign_off());
             self.wait(Waiting::SignOff, why, None, None);
         } else {
             self.set_phase(Phase::Proving);
@@ -122,6 +115,17 @@ impl Rules<'_> {
 }
 
 impl Task {
+    fn why_sign_off(&self) -> String {
+        match self.commits.last() {
+            _ if self.amendments_seen < self.amendments.len() => {
+                "no role has seen your latest amendment; reject to have it done".to_owned()
+            }
+            _ if self.merging.is_some() => "the base has moved; the merge lands when you approve it".to_owned(),
+            Some(last) => format!("committed {}; now review the change of `{}`", short(&last.commit), self.step().id),
+            None => "ready for your review".to_owned(),
+        }
+    }
+
     /// Such a gate reads no tree, so it cannot be run again before sign-off: its latest result stands.
     fn failed_artifact_gate(&self) -> Option<String> {
         let named = self.plan().flow.steps.iter().flat_map(|step| &step.gates).filter(|gate| !gate.must_fail);

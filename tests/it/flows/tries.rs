@@ -122,3 +122,18 @@ fn a_gate_that_hangs_on_the_starting_tree_does_not_hold_up_the_fix() {
     world.start("t");
     world.wait_for("t", "sign-off");
 }
+
+#[test]
+fn waiving_a_negated_gate_leaves_the_gate_itself_in_force() {
+    let world = solo("pass");
+    world.role("qa", "writes: ['tests/']", "mkdir tests; echo ./missing >tests/run; pass");
+    let tests = "[[step]]\nid = 'tests'\nrole = 'qa'\ngates = ['!test']\n";
+    world.project("[gates.test]\nrun = 'sh tests/run'", &format!("{tests}{BUILD}"));
+    world.start("t");
+    world.wait_for("t", "gate");
+    world.ok(&["waive", "t", "test", "-m", "The script is not written yet"]);
+    assert_eq!(world.wait_for("t", "gate")["step"], "build");
+    world.ok(&["send", "t", "build", "-m", "Mend it"]);
+    world.wait_for("t", "gate");
+    assert_has(&prompt(&world, "dev", 2), "./missing: not found");
+}
