@@ -5,6 +5,7 @@ mod exe;
 mod family;
 mod job;
 pub mod keeper;
+mod pages;
 mod program;
 mod run;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
@@ -16,5 +17,6 @@ pub use exe::own_exe;
 pub use family::{kill_kept, peer_descends_from, peer_is_confined, stop};
 pub use job::{Job, cannot_start, start_failure};
 pub use keeper::kept;
+pub use pages::shed_start_up_pages;
 pub use program::{Env, Program};
 pub use run::{End, Limits, Ran, run};

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use super::{Server, commands};
-use crate::process::peer_is_confined;
+use crate::process::{peer_is_confined, shed_start_up_pages};
 use crate::protocol::control::{Hello, MESSAGE_LIMIT, Reply, Request, VERSION, read_line, write_line};
 
 pub(super) fn serve(server: &Arc<Server>, stream: UnixStream) {
@@ -46,6 +46,7 @@ fn answer(server: &Arc<Server>, stream: &Arc<UnixStream>) -> Result<Option<Reply
         Request::Display => {
             write_line(&**stream, &Reply::Ready)?;
             server.host.attach(stream.try_clone()?);
+            shed_start_up_pages();
             None
         }
         Request::Stop => {

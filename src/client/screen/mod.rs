@@ -132,6 +132,7 @@ impl<M> Screen<M> {
             self.link.send(&ToHost::Draw(Drawing { size, fresh, runs, views: views.clone(), cursor }));
             self.link.flush();
         }
+        crate::process::shed_start_up_pages();
         self.shown = (cells, views, cursor);
     }
 
