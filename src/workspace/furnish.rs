@@ -89,7 +89,7 @@ impl Site {
         let mut record = if was_filled { saved.clone() } else { checkout.empty().map(|()| Record::default())? };
         record.included.difference(&order.included).try_for_each(|path| files::remove_below(&checkout.root, path))?;
         record.included.clone_from(&order.included);
-        if let Some(stale) = record.setup.take_if(|done| !is_current(checkout, done, order)) {
+        if let Some(stale) = record.setup.take_if(|done| !is_current(checkout, &saved, done, order)) {
             record.leftovers.clear();
             record.save(&checkout.home)?;
             stale.installed.keys().try_for_each(|folder| files::remove_below(&checkout.root, folder))?;
@@ -116,7 +116,7 @@ impl Site {
         if let Some(command) = order.setup.filter(|_| record.setup.is_none()) {
             self.run_setup(checkout, command, sandbox, cancel)?;
             fill()?;
-            record.leftovers = checkout.untracked()?;
+            record.set_leftovers(&checkout.root, checkout.untracked()?);
             let installed = installed(&checkout.root);
             record.setup = Some(Setup { command: command.to_owned(), tree: order.tree.to_owned(), installed });
             record.save(&checkout.home)?;
@@ -125,20 +125,26 @@ impl Site {
     }
 }
 
-/// What `setup` made still fits: the command, the manifests and any file that the command names are
-/// the same, and nothing has altered the dependencies.
-fn is_current(checkout: &Checkout, done: &Setup, order: &Order) -> bool {
-    let matters = |path: &str| is_manifest(path) || done.command.contains(path);
-    order.setup == Some(&done.command)
-        && diff::changes(&checkout.git, &done.tree, order.tree).is_ok_and(|all| !all.iter().any(|it| matters(&it.path)))
+/// What `setup` made still fits, and nothing has altered the dependencies.
+fn is_current(checkout: &Checkout, record: &Record, done: &Setup, order: &Order) -> bool {
+    order.setup.is_some_and(|command| fits(checkout, record, command, order.tree))
         && done.installed.iter().all(|(folder, stamp)| stamp_of(&checkout.root.join(path_of(folder))) == *stamp)
+}
+
+/// The latest `setup` was this command, on a tree with the same manifests, and the same files among
+/// those that it names or makes.
+pub(super) fn fits(checkout: &Checkout, record: &Record, command: &str, tree: &str) -> bool {
+    let matters = |path: &str| is_manifest(path) || command.contains(path) || record.leftovers.contains_key(path);
+    let is_alike =
+        |old: &str| diff::changes(&checkout.git, old, tree).is_ok_and(|all| !all.iter().any(|it| matters(&it.path)));
+    record.setup.as_ref().is_some_and(|done| done.command == command && (done.tree == tree || is_alike(&done.tree)))
 }
 
 fn sweep(checkout: &Checkout, record: &Record) -> Result<()> {
     let untracked = checkout.untracked()?;
     untracked
         .iter()
-        .filter(|path| !record.is_furniture(path))
+        .filter(|path| !record.included.contains(*path) && !record.leftovers.contains_key(*path))
         .try_for_each(|path| files::remove_below(&checkout.root, path))
 }
 
@@ -171,7 +177,7 @@ fn installed(root: &Path) -> BTreeMap<String, String> {
 }
 
 /// A digest of the names, sizes and times in a folder, apart from the caches that tools keep there.
-fn stamp_of(folder: &Path) -> String {
+pub(super) fn stamp_of(folder: &Path) -> String {
     let is_cache = |name: &str| {
         name == "__pycache__" || (name.starts_with('.') && ![".bin", ".pnpm", ".bun", ".store"].contains(&name))
     };

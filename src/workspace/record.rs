@@ -8,7 +8,9 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::name::folders_above;
+use super::furnish::stamp_of;
+use super::name::{folders_above, path_of};
+use super::scan::fingerprint;
 use crate::engine::Start;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -18,8 +20,8 @@ pub(super) struct Record {
     pub start: Option<Start>,
     /// The files copied for `.worktreeinclude`.
     pub included: BTreeSet<String>,
-    /// What `setup` made and git does not ignore.
-    pub leftovers: BTreeSet<String>,
+    /// What `setup` made and git does not ignore, each with a digest of how it left it.
+    pub leftovers: BTreeMap<String, String>,
     /// The latest `setup` that succeeded here.
     pub setup: Option<Setup>,
     /// Protected files and inner repositories that no role put there unasked, each with a digest.
@@ -61,10 +63,27 @@ impl Record {
         write().with_context(|| format!("cannot write {}", file.display()))
     }
 
-    /// Tenon or `setup` put this untracked file there, so it is nobody's work.
-    pub fn is_furniture(&self, path: &str) -> bool {
+    /// Tenon or `setup` put this untracked file there, and it is nobody's work. A file of `setup`'s
+    /// becomes work once it changes, unless it is in a repository of its own, which no tree can hold.
+    pub fn is_furniture(&self, root: &Path, path: &str) -> bool {
+        let is_repository = |folder: &str| self.leftovers.contains_key(&path[..=folder.len()]);
         self.included.contains(path)
-            || self.leftovers.contains(path)
-            || (!self.leftovers.is_empty() && folders_above(path).any(|it| self.leftovers.contains(&path[..=it.len()])))
+            || self.leftovers.get(path).is_some_and(|left| path.ends_with('/') || *left == state_of(root, path))
+            || (!self.leftovers.is_empty() && folders_above(path).any(is_repository))
     }
+
+    pub fn set_leftovers(&mut self, root: &Path, paths: BTreeSet<String>) {
+        self.leftovers = paths.into_iter().map(|path| (path.clone(), state_of(root, &path))).collect();
+    }
+
+    /// The repositories that `setup` made, and whose files have changed since.
+    pub fn edited_repositories(&self, root: &Path) -> impl Iterator<Item = &String> {
+        let edited =
+            self.leftovers.iter().filter(move |(path, left)| path.ends_with('/') && **left != state_of(root, path));
+        edited.map(|(path, _)| path)
+    }
+}
+
+fn state_of(root: &Path, path: &str) -> String {
+    if path.ends_with('/') { stamp_of(&root.join(path_of(path))) } else { fingerprint(root, path) }
 }

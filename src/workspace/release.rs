@@ -54,6 +54,7 @@ impl Site {
 
         let mut precious =
             BTreeSet::from_iter(scan.repositories.iter().filter(|it| !scan.listing.is_tracked(split(it).0)).cloned());
+        precious.extend(record.edited_repositories(&worktree.root).cloned());
         let ignored = ["ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-per-directory=.gitignore"];
         let ignored = scan.index.git.names(&[&ignored[..], &[&worktree.exclude_option()]].concat())?;
         for entry in ignored.iter().map(|entry| entry.trim_end_matches('/')) {
@@ -61,7 +62,7 @@ impl Site {
         }
         for inner in worktree.submodules(&task.tree)? {
             let untracked = inner.checkout.untracked()?.into_iter().map(|path| format!("{}/{path}", inner.path));
-            precious.extend(untracked.filter(|path| !record.is_furniture(path)));
+            precious.extend(untracked.filter(|path| !record.is_furniture(&worktree.root, path)));
         }
         if !force {
             ensure_no_submodule_edits(worktree, &task.tree).map_err(|error| anyhow!("{error:#}, or give --force"))?;

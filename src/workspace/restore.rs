@@ -50,7 +50,7 @@ impl Site {
         let mut unsaved = edits.iter().filter(|edit| edit.kind != ChangeKind::Deleted && needed.contains(&edit.path));
         // After a crash, a half-written file cannot be told from an edit, so it is saved instead.
         let begun = worktree.home.join(format!("switching-to-{to}"));
-        match unsaved.find(|edit| !record.is_furniture(&edit.path)) {
+        match unsaved.find(|edit| !record.is_furniture(&worktree.root, &edit.path)) {
             Some(_) if begun.exists() => worktree.git.set_refs(&[(self.snapshot_ref(format!("saved-{now}")), &now)])?,
             Some(edit) => bail!(
                 "{} in {} has an edit that would be overwritten; move the file elsewhere, and retry",

@@ -40,14 +40,15 @@ impl Scan {
             || both(|| index.touched(), || index.list(&[&worktree.exclude_option()])),
             || Ok(notable(&worktree.root)),
         )?;
-        let new = listing.others.iter().filter(|path| !record.is_furniture(path)).cloned().collect();
+        let new = listing.others.iter().filter(|path| !record.is_furniture(&worktree.root, path)).cloned().collect();
         let touched = touched.into_iter().collect();
         let mut scan = Self { index, listing, touched, new, repositories: Vec::new(), protected: Vec::new() };
 
         let rule_files: Vec<_> = notable.iter().filter(|path| is_rule_file(path)).cloned().collect();
         // A `.gitignore` may ignore itself. In a folder of its own that marks a cache; beside the project's files it is an edit.
-        let hiding =
-            |path: &&String| scan.is_in_project(path) && !scan.listing.is_tracked(path) && !record.is_furniture(path);
+        let hiding = |path: &&String| {
+            scan.is_in_project(path) && !scan.listing.is_tracked(path) && !record.is_furniture(&worktree.root, path)
+        };
         let hiding: Vec<_> = rule_files.iter().filter(hiding).cloned().collect();
         scan.new.extend(hiding);
 
@@ -91,7 +92,7 @@ impl Scan {
             split(path).1 != ".git"
                 && !self.listing.is_tracked(path)
                 && !self.is_in_submodule(path)
-                && !record.is_furniture(path)
+                && !record.is_furniture(&worktree.root, path)
         };
         let untracked = files::walk(&worktree.root, |_| true).into_iter().filter(is_untracked).collect();
         let visible =

@@ -194,3 +194,29 @@ fn many_tasks_share_a_small_pool_and_each_gate_sees_its_own_tree() {
     ids.iter().for_each(|id| _ = world.wait_for(id, "sign-off"));
     assert!(fs::read_dir(state_folder(&world).join("checkouts")).unwrap().count() <= 4);
 }
+
+#[test]
+fn a_file_that_setup_made_is_ordinary_work_once_it_changes() {
+    let config = "setup = 'test -f package-lock.json || echo auto >package-lock.json; echo same >untouched'";
+    let script = "echo edited >package-lock.json; echo same >untouched";
+    let world = World::new();
+    solo(&world, config, ALL, script);
+    let commit = run_to_commit(&world);
+    assert_eq!(changed(&world, &commit), ["package-lock.json"]);
+    assert_eq!(world.git(&["show", &format!("{commit}:package-lock.json")]), "edited");
+
+    let world = World::new();
+    solo(&world, config, r#"["src/"]"#, script);
+    assert_eq!(flagged(&run_to(&world, "tries")), ["package-lock.json"]);
+}
+
+#[test]
+fn cleaning_keeps_later_edits_of_what_setup_made() {
+    let world = World::new();
+    solo(&world, "setup = 'echo auto >made; git init -q cloned; echo auto >cloned/file'", ALL, "touch new");
+    run_to_commit(&world);
+    ["made", "cloned/file"].iter().for_each(|path| fs::write(world.worktree(TASK).join(path), "by hand\n").unwrap());
+    let saved = world.json(&["clean", "--json"])["tasks"][0]["saved"].take();
+    assert_eq!(world.git(&["show", &format!("{}:made", saved.as_str().unwrap())]), "by hand");
+    assert_eq!(read(task_folder(&world).join("kept/1/cloned/file")), "by hand\n");
+}
