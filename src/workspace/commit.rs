@@ -1,5 +1,7 @@
-//! The commit of an approved tree. The server stages it on a detached `HEAD`, the approving client
-//! runs `git commit` there as the user, and the server checks the result before any branch moves.
+//! The commit of an approved tree. The server stages it, the approving client runs `git commit` there
+//! as the user, and the server checks the result. Hooks read the branch's name, so the commit is made
+//! on the task's branch. Client and server each put the branch back, in case the other has died; only
+//! `publish` moves it for good.
 
 use std::fs;
 use std::io::{Read, Seek, Write};
@@ -9,7 +11,7 @@ use std::path::{Component, Path};
 use anyhow::{Context, Result, anyhow, bail};
 
 use super::checkout::Head;
-use super::git::{Git, own_env};
+use super::git::{Git, NO_HOOKS, own_env};
 use super::name::{path_of, path_text};
 use super::pool::{Lease, Purpose};
 use super::record::Record;
@@ -32,6 +34,7 @@ pub struct Staged {
 
 impl Site {
     pub fn stage_commit(&self, order: &CommitOrder, sandbox: &Sandbox, cancel: &Cancel) -> Result<Staged> {
+        self.git()?.set_refs(&[(self.branch(), &order.parent.commit)])?;
         let user = Git::as_user(&self.env, &self.places.repo()?.common_dir)?;
         let configured = user.answer(&["config", "--get-regexp", r"^(core\.hookspath$|hook\.)"])?.is_some();
         let hooks = self.places.repo()?.common_dir.join("hooks");
@@ -44,14 +47,16 @@ impl Site {
         } else {
             let lease = self.lease_for(Purpose::PlainCommit, &order.parent, cancel)?;
             lease.checkout.empty()?;
-            lease.checkout.link(Head::Detached(&order.parent.commit), &order.tree)?;
             lease
         };
+        let staged = Staged { lease, order: order.clone() };
+        let checkout = &staged.lease.checkout;
+        checkout.link(Head::Branch(&self.branch()), &order.tree)?;
         if let Some(base) = &order.merges {
-            fs::write(lease.checkout.admin().join("MERGE_HEAD"), format!("{base}\n"))?;
-            fs::write(lease.checkout.admin().join("MERGE_MODE"), "no-ff")?;
+            fs::write(checkout.admin().join("MERGE_HEAD"), format!("{base}\n"))?;
+            fs::write(checkout.admin().join("MERGE_MODE"), "no-ff")?;
         }
-        Ok(Staged { lease, order: order.clone() })
+        Ok(staged)
     }
 
     /// Hook managers such as husky keep untracked scripts in the checkout. They are taken from the user's.
@@ -129,7 +134,8 @@ impl Staged {
 }
 
 impl Drop for Staged {
-    /// A commit that was not accepted is left on no `HEAD`.
+    /// A commit that was not accepted is left on no `HEAD` and no branch. `HEAD` goes first, so that a
+    /// `git commit` which has outlived its client cannot move the branch again.
     fn drop(&mut self) {
         let checkout = &self.lease.checkout;
         _ = if checkout.is_filled() {
@@ -137,12 +143,32 @@ impl Drop for Staged {
         } else {
             checkout.remove()
         };
+        _ = checkout.git.set_refs(&[(self.lease.site.branch(), &self.order.parent.commit)]);
     }
 }
 
 /// Runs `git commit` in a staged checkout, with the user's environment, terminal, hooks and signing.
 pub fn run_commit(checkout: &Path, message: &str) -> CommitReport {
-    commit(checkout, message).map_err(|error| format!("{error:#}"))
+    keeping_branch(checkout, || commit(checkout, message)).map_err(|error| format!("{error:#}"))
+}
+
+/// Leaves what `commit` makes on a detached `HEAD`, and the branch where it was.
+fn keeping_branch(checkout: &Path, commit: impl FnOnce() -> Result<()>) -> Result<()> {
+    let git = Git::as_user(&own_env(), checkout)?.set(&NO_HOOKS);
+    let position = || {
+        let text = git.text(&["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"])?;
+        text.split_once('\n').map(|(tip, branch)| (tip.to_owned(), branch.to_owned())).context("git names no HEAD")
+    };
+    let (parent, branch) = position()?;
+    let outcome = commit();
+    if let Ok((made, now_on)) = position()
+        && now_on == branch
+        && made != parent
+    {
+        git.run(&["update-ref", "--no-deref", "HEAD", &made])?;
+        git.run(&["update-ref", "-m", "tenon", &branch, &parent, &made])?;
+    }
+    outcome
 }
 
 fn commit(checkout: &Path, message: &str) -> Result<()> {

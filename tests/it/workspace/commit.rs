@@ -139,3 +139,28 @@ fn the_users_checkout_is_untouched_and_the_worktree_is_clean_after_a_commit() {
     assert_eq!(sh(&world, &format!("cd {:?}; git status --porcelain --branch", world.worktree(TASK))), "## tenon/job");
     world.git(&["fsck", "--no-dangling"]);
 }
+
+#[test]
+fn hooks_see_the_tasks_branch() {
+    let world =
+        with_hook("commit-msg", "echo \"On: $(git symbolic-ref --short HEAD) $(git branch --show-current)\" >>$1");
+    let commit = run_to_commit(&world);
+    assert!(world.git(&["log", "-1", "--format=%B", &commit]).ends_with("On: tenon/job tenon/job"));
+    assert_eq!(world.git(&["rev-list", "main..tenon/job"]), commit);
+}
+
+#[test]
+fn a_server_that_dies_during_the_commit_leaves_none_and_a_repeat_makes_one() {
+    let world = with_hook("post-commit", "echo >$OUT/committed; until test -e $OUT/go; do sleep 0.05; done");
+    let tree = run_to(&world, "sign-off")["tree"].as_str().unwrap().to_owned();
+    std::thread::scope(|scope| {
+        scope.spawn(|| world.run(&["approve", TASK, "--tree", &tree]));
+        world.evidence("committed");
+        world.kill_server();
+        world.release("go");
+    });
+    assert_eq!(world.git(&["rev-list", "main..tenon/job"]), "");
+    world.ok(&["resume", TASK]);
+    world.wait_for(TASK, "done");
+    assert_eq!(world.git(&["rev-list", "--count", "main..tenon/job"]), "1");
+}
