@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use super::desk::LaunchDesk;
 use super::supervisor::Active;
@@ -103,6 +103,11 @@ impl Work {
         let (places, order) = (&self.site.places, task.launch(launch).context("no such launch")?.order.clone());
         let step = &task.plan().flow.steps[order.step];
         let (sandbox, talks) = (self.sandbox()?, order.duty == Duty::Talk);
+        if let Some(setup) = task.plan().setup.as_deref().filter(|_| !talks) {
+            // The role starts even so: it may be there to mend what broke `setup`.
+            self.site.refresh(setup, &order.tree, &task.head, &sandbox, &self.cancel).unwrap_or_else(log);
+            ensure!(!self.cancel.is_cancelled(), "it was cancelled");
+        }
         let copy = talks.then(|| self.site.copy(&order.tree, &task.head, &sandbox, &self.cancel)).transpose()?;
         let assignment = Assignment {
             copy: copy.as_ref().map(|copy| copy.path().to_owned()),

@@ -19,14 +19,15 @@ use crate::places::create_private;
 type Faults = Vec<&'static str>;
 
 impl Site {
-    /// Snapshots the worktree, and audits a role's changes. No working file changes.
+    /// Snapshots the worktree, and audits a role's changes. No working file changes, unless a crash cut `setup` short.
     pub fn look(&self, look: &Look) -> Result<Snapshot> {
         let worktree = self.worktree()?.trusting(&look.head)?;
         if !worktree.is_filled() {
             let found = empty_tree(&look.before).to_owned();
             return Ok(Snapshot { found, tree: look.before.clone(), ..Snapshot::default() });
         }
-        let saved = Record::load(&worktree.home)?;
+        let mut saved = Record::load(&worktree.home)?;
+        self.end_refresh(&worktree, &mut saved, &look.head)?;
         let mut record = Record { strays: BTreeSet::new(), has_flagged_submodule: false, ..saved.clone() };
         let (snapshot, faults) = match &look.author {
             Author::Role { launch, scope } => self.look_at_role(&worktree, &mut record, look, *launch, scope)?,

@@ -22,6 +22,7 @@ mod name;
 mod origin;
 mod pool;
 mod record;
+mod refresh;
 mod release;
 mod restore;
 mod scan;

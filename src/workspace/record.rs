@@ -24,6 +24,10 @@ pub(super) struct Record {
     pub leftovers: BTreeMap<String, String>,
     /// The latest `setup` that succeeded here.
     pub setup: Option<Setup>,
+    /// The tree on which `setup` last failed between roles. It is not tried on that one again.
+    pub setup_failed_on: Option<String>,
+    /// Set while `setup` runs between roles.
+    pub refresh: Option<Refresh>,
     /// Protected files and inner repositories that no role put there unasked, each with a digest.
     pub known: BTreeMap<String, String>,
     /// What the latest look found that no tree can hold, for `restore` to set aside.
@@ -38,6 +42,17 @@ pub(super) struct Setup {
     pub tree: String,
     /// The folders of dependencies that it filled, each with a digest of its files' sizes and times.
     pub installed: BTreeMap<String, String>,
+}
+
+/// How a worktree stood before `setup` ran again.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Refresh {
+    /// The tree of its tracked files.
+    pub held: String,
+    /// The untracked files that were somebody's work.
+    pub work: BTreeSet<String>,
+    /// Its protected files and inner repositories, each with a digest.
+    pub known: BTreeMap<String, String>,
 }
 
 const FILE: &str = "record.json";

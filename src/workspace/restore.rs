@@ -12,7 +12,7 @@ use super::index::Index;
 use super::name::folders_above;
 use super::record::Record;
 use super::scan::known_now;
-use super::{Site, files, include};
+use super::{Site, files};
 use crate::engine::Revision;
 
 impl Site {
@@ -26,11 +26,12 @@ impl Site {
             self.switch(&worktree, &record, from, to)?;
         } else {
             self.vacate(&worktree)?;
+            record = Record { start: record.start, included: record.included, ..Record::default() };
+            record.save(&worktree.home)?;
             worktree.empty()?;
             worktree.force(to)?;
         }
-        let missing = record.included.iter().filter(|path| files::inspect(&worktree.root, path).is_none());
-        include::copy(&self.user_checkout(), &worktree.root, missing)?;
+        self.copy_missing(&worktree, &record)?;
         self.attach(&worktree, head)?;
         record.strays.clear();
         record.has_flagged_submodule = false;

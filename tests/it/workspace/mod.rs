@@ -8,6 +8,7 @@ mod hidden;
 mod land;
 mod recovery;
 mod repositories;
+mod setup;
 mod start;
 
 use std::fs;
