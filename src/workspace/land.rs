@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::process::{ExitStatus, Stdio};
 
 use anyhow::Result;
 
@@ -61,11 +62,20 @@ impl Site {
         }
         let options = ["--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
         let merged = user.attempt(&[&["merge"][..], &options, &[&commit.commit]].concat(), &[])?;
-        if merged.status.success() {
-            Ok(Landing::Landed)
-        } else {
-            refuse(format!("where git says: {}", complaint(&merged)))
+        if !merged.status.success() {
+            return refuse(format!("where git says: {}", complaint(&merged)));
         }
+        // As with `git merge`, what becomes of the hook does not change the outcome.
+        _ = self.run_post_merge(&checkout);
+        Ok(Landing::Landed)
+    }
+
+    /// Its output goes to a file, because a hook's background job would hold a pipe open.
+    fn run_post_merge(&self, checkout: &Path) -> Result<ExitStatus> {
+        let log = File::create(self.places.task(&self.task).join("post-merge.log"))?;
+        let mut hook =
+            Git::as_user(&self.env, checkout)?.command(&["hook", "run", "--ignore-missing", "post-merge", "--", "0"]);
+        Ok(hook.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).status()?)
     }
 
     fn merge(&self, git: &Git, base: Revision, commit: &Revision) -> Result<Landing> {

@@ -142,3 +142,15 @@ fn commits_that_the_user_added_to_the_branch_are_neither_landed_nor_dropped() {
     assert!(world.refused(&["land", TASK]).contains("changed since its sign-off"));
     assert_eq!(world.git(&["rev-parse", "tenon/job"]), mine);
 }
+
+#[test]
+fn the_post_merge_hook_runs_in_the_users_checkout_and_may_fail() {
+    let (world, commit) = committed();
+    world.write_executable(
+        ".git/hooks/post-merge",
+        "#!/bin/sh\necho $1 $(cat code.txt) >>ignored; echo trouble; exit 1\n",
+    );
+    world.ok(&["land", TASK]);
+    assert_eq!((world.git(&["rev-parse", "main"]), read(world.repo.join("ignored"))), (commit, "0 task\n".into()));
+    assert_eq!(read(task_folder(&world).join("post-merge.log")), "trouble\n");
+}
