@@ -11,6 +11,8 @@ use crate::text::{headline, short, span, utc};
 
 const GOAL: &str = "Goal";
 const DESIGN: &str = "Design";
+const WORK: &str = "Work done";
+const OUTPUTS: &str = "Outputs";
 const DROPPED: &str = "Tried and dropped";
 const DISMISSED: &str = "Dismissed findings";
 
@@ -20,7 +22,8 @@ pub fn page(task: &Task, now: Time) -> String {
         (GOAL, std::iter::once(quote(&task.spec.goal)).chain(amendments).collect::<Vec<_>>().join("\n\n")),
         ("Steps", steps(task)),
         (DESIGN, design(task)),
-        ("Outputs", outputs(task)),
+        (WORK, outputs(task, WORK)),
+        (OUTPUTS, outputs(task, OUTPUTS)),
         ("Gates", gates(task)),
         ("Issues", issues(task)),
         (DROPPED, dropped(task)),
@@ -37,8 +40,9 @@ pub fn page(task: &Task, now: Time) -> String {
 
 /// The parts of a page that say why the task's code is as it is.
 pub fn reasons(page: &str) -> String {
-    let is_reason =
-        |section: &&str| section.lines().next().is_some_and(|it| [GOAL, DESIGN, DROPPED, DISMISSED].contains(&it));
+    let is_reason = |section: &&str| {
+        section.lines().next().is_some_and(|it| [GOAL, DESIGN, WORK, DROPPED, DISMISSED].contains(&it))
+    };
     page.split("\n## ").skip(1).filter(is_reason).map(|section| format!("\n## {section}")).collect()
 }
 
@@ -69,6 +73,7 @@ fn steps(task: &Task) -> String {
         };
         let stands = match (task.state(), state.passed) {
             (open, _) if index == task.cursor && !open.has_ended() && !is_at_sign_off(task) => open.name(),
+            (_, true) if task.plan().flow.review_only && wants_changes(task, index) => Verdict::Changes.name(),
             (_, true) => "passed",
             _ if state.tries.used > 0 => "not passed",
             _ => "not started",
@@ -77,6 +82,14 @@ fn steps(task: &Task) -> String {
         vec![step.id.clone(), stands.into(), owners, state.tries.used.to_string(), state.rounds.to_string()]
     });
     table(&["Step", "State", "Owner", "Tries", "Rounds"], rows)
+}
+
+/// A review that has nobody to send work back to moves on whatever its verdict. An arbiter has the last word.
+fn wants_changes(task: &Task, step: usize) -> bool {
+    let launches = || standing(task).filter(|it| it.order.step == step && it.handoff().is_some());
+    let objects = |launch: &Launch| launch.handoff().is_some_and(|it| it.verdict == Verdict::Changes);
+    let ruling = launches().filter(|it| matches!(it.order.duty, Duty::Arbiter { .. })).last();
+    ruling.map_or_else(|| launches().filter(|it| it.order.duty == Duty::Step).any(objects), objects)
 }
 
 fn is_at_sign_off(task: &Task) -> bool {
@@ -93,18 +106,23 @@ fn standing(task: &Task) -> impl Iterator<Item = &Launch> {
 fn design(task: &Task) -> String {
     let given =
         task.spec.brief.iter().map(|brief| format!("### The task's brief\n\n{}", quote(&crate::brief::body(brief))));
-    let made = standing(task).filter(|launch| is_design(task, launch)).filter_map(|launch| output(task, launch));
-    given.chain(made).collect::<Vec<_>>().join("\n\n")
+    given.chain(Some(outputs(task, DESIGN)).filter(|made| !made.is_empty())).collect::<Vec<_>>().join("\n\n")
 }
 
-/// A plan, or the builder's own account of what it built.
-fn is_design(task: &Task, launch: &Launch) -> bool {
-    matches!(Purpose::of(task, launch), Purpose::Planning | Purpose::Building)
+/// The heading under which a launch's handoff stands.
+fn section_of(task: &Task, launch: &Launch) -> &'static str {
+    let has_plan =
+        launch.handoff().is_some_and(|it| it.artifact.is_some() || it.brief.is_some() || !it.children.is_empty());
+    match Purpose::of(task, launch) {
+        Purpose::Planning | Purpose::Building if has_plan => DESIGN,
+        Purpose::Planning | Purpose::Building => WORK,
+        Purpose::Review | Purpose::Handoffs => OUTPUTS,
+    }
 }
 
-fn outputs(task: &Task) -> String {
-    let others = standing(task).filter(|launch| !is_design(task, launch));
-    others.filter_map(|launch| output(task, launch)).collect::<Vec<_>>().join("\n\n")
+fn outputs(task: &Task, section: &str) -> String {
+    let launches = standing(task).filter(|launch| section_of(task, launch) == section);
+    launches.filter_map(|launch| output(task, launch)).collect::<Vec<_>>().join("\n\n")
 }
 
 fn output(task: &Task, launch: &Launch) -> Option<String> {

@@ -41,6 +41,8 @@ fn a_task_is_one_page_and_one_row() {
         "| explore | passed | explorer (explorer) | 1 | 0 |",
         "| review | passed | critic (critic) | 1 | 1 |",
         "> three places\n\n> ## Goal\n> <U+001B>[2J",
+        "## Design\n\n### explore, try 1",
+        "## Work done\n\n### build, try",
         "> attempt 2\n\n- Files: cart.txt",
         "- test: green on tree",
         "- I1 by critic: Total is off [major] (closed",
@@ -74,4 +76,18 @@ fn rivals_stand_side_by_side() {
     assert!(world.ok(&["compare", ids[0], "--diff"]).contains("\n-one\n+1\n"));
     world.start("alone");
     assert!(world.refused(&["compare", "alone"]).contains("has no rival"));
+}
+
+#[test]
+fn a_review_that_wants_changes_is_not_shown_as_passed() {
+    for (script, row) in [("changes 'Total is off'", "| review | changes |"), ("pass fine", "| review | passed |")] {
+        let world = World::new();
+        world.role("critic", "", script);
+        world.project("", "review_only = true\n[[step]]\nid = 'review'\nrole = 'critic'\n");
+        world.write("cart.txt", "mine\n");
+        world.start("cart");
+        world.wait_for("cart", "done");
+        let page = world.ok(&["show", "cart"]);
+        assert!(page.contains(row), "{page}");
+    }
 }
