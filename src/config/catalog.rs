@@ -1,12 +1,13 @@
 //! Finds a flow, role, agent profile, theme or layout by name: the project's, else the user's, else the built-in.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result};
 use include_dir::{Dir, include_dir};
 
+use super::role::declared_name;
 use super::source::{Source, did_you_mean};
 use super::values::check_name;
 use crate::places::Places;
@@ -107,13 +108,20 @@ pub(super) fn lookup(places: &Places, kind: Kind, name: &str) -> Result<Option<S
             return Ok(Some(source));
         }
     }
-    match (built_in(kind, name), &places.repo) {
+    match built_in(kind, name) {
         // Last, so that a subagent written for Claude Code never replaces a role by accident.
-        (None, Some(repo)) if kind == Kind::Role => {
-            Source::read(&repo.root.join(".claude/agents").join(kind.file_name(name)))
-        }
-        (found, _) => Ok(found),
+        None if kind == Kind::Role => subagents(places).get(name).map_or(Ok(None), |file| Source::read(file)),
+        found => Ok(found),
     }
+}
+
+/// The files in `.claude/agents/`, each by the `name` in it, as Claude Code knows it, and by its file's name.
+pub(super) fn subagents(places: &Places) -> BTreeMap<String, PathBuf> {
+    let files = places.repo.iter().flat_map(|repo| files_in(&repo.root.join(".claude/agents")));
+    let files: Vec<_> = files.filter(|file| file.extension().is_some_and(|it| it == Kind::Role.extension())).collect();
+    let by_file = files.iter().filter_map(|file| Some((Kind::Role.name_of(file)?.to_owned(), file.clone())));
+    let by_key = files.iter().filter_map(|file| Some((declared_name(&Source::read(file).ok()??)?, file.clone())));
+    by_file.chain(by_key).filter(|(name, _)| check_name(name).is_ok()).collect()
 }
 
 /// Says that nothing has this name, and what has a name like it.
@@ -132,6 +140,8 @@ pub fn names(places: &Places, kind: Kind) -> Vec<String> {
     let files: Vec<_> = kind.folders(places).iter().flat_map(|folder| files_in(folder)).collect();
     let mut names: BTreeSet<&str> = files.iter().filter_map(|file| kind.name_of(file)).collect();
     names.extend(kind.built_in_names().map(|name| name as &str));
+    let subagents = if kind == Kind::Role { subagents(places) } else { BTreeMap::new() };
+    names.extend(subagents.keys().map(String::as_str));
     names.into_iter().map(str::to_owned).collect()
 }
 

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::catalog::{Kind, files_in, find, names, project_folder, unknown};
+use super::catalog::{Kind, files_in, find, names, project_folder, subagents, unknown};
 use super::flow::FlowFile;
 use super::role;
 use super::settings::Config;
@@ -112,8 +112,17 @@ fn doubts(plan: &Plan) -> Vec<String> {
 }
 
 fn check_roles(places: &Places, checked: &mut Checked) {
+    let own: BTreeSet<_> = own_names(places, Kind::Role).collect();
+    for (name, file) in subagents(places) {
+        if !own.contains(&name) && Kind::Role.built_in_names().any(|built_in| built_in == name) {
+            let file = file.display();
+            checked.warn(format!(
+                "`{name}` means the built-in role, not {file}; to use that file, copy it to .tenon/roles/{name}.md"
+            ));
+        }
+    }
     let profiles = names(places, Kind::Agent);
-    for name in own_names(places, Kind::Role) {
+    for name in own {
         let Some(source) = checked.note(find(places, Kind::Role, &name)) else { continue };
         let Some(role) = checked.note(role::parse(places, &name, &source)) else { continue };
         let named = role.agents.iter().map(|agent| &agent.profile).chain(role.models.keys());

@@ -40,7 +40,7 @@ const SUBAGENT_TOOLS: [&str; 2] = ["Task", "Agent"];
 #[serde(deny_unknown_fields)]
 #[schemars(title = "Tenon role")]
 pub(super) struct Front {
-    /// For readers. Flows know a role by its file's name.
+    /// For readers. Flows know a role by its file's name, and one in `.claude/agents/` by this too.
     #[serde(rename = "name")]
     _name: Option<String>,
     /// A built-in role to start from. Each key here replaces its own, and the text is added to its text.
@@ -126,6 +126,12 @@ impl Front {
             ..self
         }
     }
+}
+
+/// The file's `name`, found even if other keys are wrong, so that the mistake is reported and not an unknown role.
+pub(super) fn declared_name(source: &Source) -> Option<String> {
+    let (yaml, _) = split(source).ok()?;
+    serde_saphyr::from_str(yaml.lines().find_map(|line| line.strip_prefix("name:"))?).ok()
 }
 
 fn read(source: &Source) -> Result<(Front, String)> {

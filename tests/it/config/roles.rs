@@ -102,3 +102,18 @@ fn each_mistake_in_a_role_is_marked_and_explained() {
         assert_eq!(message.matches("error: ").count(), 1, "{message}");
     }
 }
+
+#[test]
+fn a_subagent_is_known_by_its_name_and_a_shadowed_one_is_warned_of() {
+    let world = project_with_role();
+    world.write(".claude/agents/code-reviewer.md", "---\r\nname: \"r\"\r\n---\r\nYou review.\r\n");
+    assert_eq!(plan(&world, "f")["roles"]["r"]["text"], "You review.");
+    assert_eq!(world.json(&["check", "--json"])["warnings"], json!([]));
+
+    world.write(".claude/agents/mine.md", "---\nname: reviewer\n---\nYou review.\n");
+    let warnings = world.json(&["check", "--json"])["warnings"].to_string();
+    assert_has(&warnings, &["`reviewer` means the built-in role", "mine.md"]);
+
+    world.write(".claude/agents/code-reviewer.md", "---\nname: cr\n---\nYou review.\n");
+    assert_has(&world.refused(&["check"]), &["unknown role `r`", "`cr`"]);
+}
