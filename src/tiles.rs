@@ -150,8 +150,9 @@ impl Tiles {
             KeyCode::Char('/') => self.search = Some(String::new()),
             KeyCode::Char('n') => self.scroll(Scroll::Older),
             KeyCode::Char('N') => self.scroll(Scroll::Newer),
-            KeyCode::Char('v') => self.scroll(Scroll::SelectLines),
-            KeyCode::Char('y') => self.scroll(Scroll::Copy),
+            KeyCode::Char(' ') => self.scroll(Scroll::Select),
+            KeyCode::Char('V') => self.scroll(Scroll::SelectLines),
+            KeyCode::Char('Y') => self.scroll(Scroll::Copy),
             KeyCode::Esc => self.scroll(Scroll::Leave),
             _ => {}
         }
@@ -192,7 +193,7 @@ impl Tiles {
             Some(search) => format!("/{}", visible(search)),
             None if self.unheard => format!("That input went nowhere. {} takes the keyboard back.", self.focus_key),
             None if self.screen.keyboard().is_some() => format!("{} Tenon", self.focus_key),
-            None => "Enter type  d detach  Tab next  z zoom  PgUp scroll  / search  v select  y copy".to_owned(),
+            None => "Enter type  d detach  Tab next  z zoom  PgUp scroll  / search  V lines  Y copy".to_owned(),
         };
         let (last, width) = (area.bottom() - 1, Span::raw(&footer).width().min(usize::from(area.width) - 1));
         buffer.set_string(0, last, &footer, Style::new());

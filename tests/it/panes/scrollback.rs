@@ -8,7 +8,7 @@ fn lines_pushed_through_a_region_above_a_footer_are_all_in_scrollback() {
     let world = World::bare();
     let terminal = open(&world, &[r"printf '\033[22;1Hthe footer\033[1;10r'; seq -f 'line %g' 200; cat"]);
     terminal.wait_for("line 200");
-    terminal.send(format!("{FOCUS_KEY}kgvGy"));
+    terminal.send(format!("{FOCUS_KEY}kgVGY"));
     let copied = terminal.until("the clipboard", Terminal::clipboard);
     let lines: Vec<&str> = copied.lines().filter(|line| !line.is_empty()).collect();
     assert_eq!(lines, (1..=200).map(|n| format!("line {n}")).chain(["the footer".into()]).collect::<Vec<_>>());
@@ -25,7 +25,7 @@ fn ten_thousand_lines_can_be_searched_while_the_pane_writes_on() {
     assert_eq!(terminal.wait_for("첫 needle"), CORNER);
     world.release("go");
     world.evidence("wrote");
-    terminal.send("y");
+    terminal.send("Y");
     assert_eq!(terminal.until("the clipboard", Terminal::clipboard), "첫 needle");
     assert_eq!(terminal.find("첫 needle"), Some(CORNER));
     terminal.send("/haystack\r");

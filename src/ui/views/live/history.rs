@@ -17,7 +17,7 @@ impl History {
     }
 
     pub fn offers(&self) -> Vec<Offer> {
-        let mut offers = vec![(Action::Back, "leave"), (Action::Open, "copy"), (Action::Select, "select")];
+        let mut offers = vec![(Action::Back, "leave"), (Action::Select, "select"), (Action::Copy, "copy")];
         if self.search.is_shown() {
             offers.extend([(Action::NextMatch, "older"), (Action::PreviousMatch, "newer")]);
         }
