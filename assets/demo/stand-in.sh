@@ -141,7 +141,7 @@ doc_updater() {
     handoff pass "A gate replaces the written rule on bare amounts, and the README has the discount."
 }
 
-printf '\033[7m Scripted stand-in for the %s: no model is running \033[0m\n\n' "$TENON_ROLE"
+printf '\033[2mScripted stand-in: no model runs\033[0m\n\n'
 [ "$TENON_TASK" = discount ] || handoff blocked "The demo's script knows only its own task."
 if [ "$TENON_ROLE" = lead ] && ! told '^## Your step'; then
     lead
@@ -156,6 +156,7 @@ decide/lead)
         "Constraint: whole cents, rounded in the customer's favour."
     ;;
 use-cases/analyst)
+    say "A real task waits until you confirm the decision." "The demo does that for you."
     deliver "Three use cases, with the boundary and the rounding." \
         "1. An order of 99.99 costs 99.99." \
         "2. An order of exactly 100.00 costs 90.00." \

@@ -16,7 +16,9 @@ use crate::engine::{Command, Duty, GateOutcome, State, Task, Waiting, branch_of,
 
 /// Why an action on the task cannot be done now. The engine judges; this only drops its advice on commands to type.
 pub fn refusal(action: Action, model: &Model) -> Option<String> {
-    let Some(task) = model.task() else { return Some("there is no task yet".into()) };
+    let Some(task) = model.task() else {
+        return Some(if model.is_reading() { "the task is still being read" } else { "there is no task yet" }.into());
+    };
     let text = || "…".to_owned();
     let command = match action {
         Action::Approve | Action::ApproveAndLand => {
@@ -176,14 +178,11 @@ fn reject(model: &Model, task: &Task) -> Form {
     for finding in &findings {
         doc.item(Line::of(format!("- {} ", describe::place(finding)), Ink::Accent).and(&finding.title, Ink::Text));
     }
-    let label = match findings.len() {
-        0 => "What should change".to_owned(),
-        count => format!("Beside your {} (optional)", describe::count(count, "comment")),
-    };
+    let label = if findings.is_empty() { "What should change" } else { "Anything else?" };
     let sent = comments.to_vec();
     Form::command("Reject", "reject", move |it| Command::Reject { text: it[0].clone(), comments: findings.clone() })
         .saying(doc)
-        .with(Field::lines(&label, ""))
+        .with(Field::lines(label, ""))
         .then(move |cx| {
             let sent = sent.clone();
             cx.remember(move |memo| memo.comments.retain(|comment| !sent.contains(comment)));

@@ -2,9 +2,11 @@
 
 use anyhow::Result;
 
+use super::describe;
 use crate::client;
 use crate::engine::{Command, Next, Phase, Task};
 use crate::places::Places;
+use crate::text::short;
 
 type Run = Box<dyn FnOnce(&Places) -> Result<Done> + Send>;
 
@@ -53,9 +55,15 @@ impl Deed {
             }
             _ => false,
         };
-        let id = task.id().to_owned();
+        let (id, earlier) = (task.id().to_owned(), task.commits.last().map(|revision| revision.commit.clone()));
+        // After the last sign-off the task's state tells of the commit. Before it, the next step begins at once.
+        let sign_off = describe::which_sign_off(task).filter(|_| commits && task.cursor + 1 < task.steps.len());
         let deed = Self::new(if commits { "Committing" } else { "Working" }, move |places| {
-            client::command(places, &id, command).map(|_| Done::default())
+            let status = client::command(places, &id, command)?;
+            let made = status.commit.filter(|commit| Some(commit) != earlier.as_ref());
+            Ok(made.zip(sign_off).map_or_else(Done::default, |(commit, which)| {
+                Done::saying(format!("✓ Committed {} on {}: sign-off {which} is done.", short(&commit), status.branch))
+            }))
         });
         Self { takes_terminal: commits, ..deed }
     }

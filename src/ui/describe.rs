@@ -6,6 +6,7 @@ use crate::engine::{
     Duty, Ending, Finding, GateOutcome, GateResult, Launch, Outcome, Phase, Severity, State, Task, Verdict, Waiting,
 };
 use crate::protocol::status::Status;
+use crate::text::short;
 
 pub fn mark(status: &Status) -> (&'static str, Ink) {
     match status.state {
@@ -25,6 +26,23 @@ pub fn standing(status: &Status) -> String {
         (State::Done, _) if status.landed => "landed".to_owned(),
         _ => status.label().to_owned(),
     }
+}
+
+/// What the task is doing or why it stopped. Once it has landed, what did.
+pub fn why(status: &Status) -> String {
+    match status.commit.as_ref().filter(|_| status.landed) {
+        Some(commit) => format!("{} from {}", short(commit), status.branch),
+        None => status.why.clone(),
+    }
+}
+
+/// Which sign-off the task is at, as `1 of 2`, in a flow that has several.
+pub fn which_sign_off(task: &Task) -> Option<String> {
+    let steps = &task.plan().flow.steps;
+    // The last step has one whether or not it asks for it.
+    let before = |end: usize| steps[..end].iter().filter(|step| step.sign_off).count();
+    let (this, all) = (before(task.cursor) + 1, before(steps.len() - 1) + 1);
+    (all > 1).then(|| format!("{this} of {all}"))
 }
 
 pub fn pane_id(task: &Task, launch: &Launch) -> String {
@@ -120,10 +138,10 @@ pub fn step(task: &Task, index: usize) -> (Line, Line) {
     };
     let present = index == task.cursor && !left_behind;
     let rounds = if state.rounds > 0 { format!("↺{}/{} ", state.rounds, step.rounds) } else { String::new() };
-    let tries =
-        if state.tries.used > 0 { format!("{}/{}", state.tries.used, state.tries.allowed) } else { String::new() };
+    let is_telling = state.tries.used > if present { 0 } else { 1 };
+    let tries = if is_telling { format!("{}/{}", state.tries.used, state.tries.allowed) } else { String::new() };
     let name = Line::of(format!("{mark} "), ink).and(&step.id, if present { Ink::Strong } else { Ink::Text });
-    (name, Line::of(rounds + &tries, if present { Ink::Text } else { Ink::Muted }))
+    (name, Line::of((rounds + &tries).trim_end(), if present { Ink::Text } else { Ink::Muted }))
 }
 
 pub fn is_signing(task: &Task) -> bool {

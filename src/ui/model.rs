@@ -18,12 +18,17 @@ use crate::journal::Follower;
 use crate::places::Places;
 use crate::protocol::status::Status;
 
+/// A longer journal is read on another thread. A shorter one takes less than a frame, and a notice would only flicker.
+const READ_AT_ONCE: u64 = 512 << 10;
+
 pub struct Model {
     pub places: Places,
     pub zone: TimeZone,
     pub now: fn() -> Time,
     /// The tier that a new task would get, once it is known.
     pub sandbox: String,
+    /// Leaving ends the tasks too, since they are those of `tenon demo`.
+    pub(super) is_demo: bool,
     /// The pane that has the keyboard.
     pub keyboard: Option<String>,
     /// The panes in view that are scrolled back.
@@ -38,7 +43,8 @@ pub struct Model {
     revision: u64,
     /// Rises when any task's status changes.
     listings: u64,
-    selected: Option<(String, Follower)>,
+    /// The follower is absent while another thread reads the journal.
+    selected: Option<(String, Option<Follower>)>,
 }
 
 impl Model {
@@ -49,6 +55,7 @@ impl Model {
             zone: TimeZone::system(),
             now: crate::journal::now,
             sandbox: String::new(),
+            is_demo: false,
             keyboard: None,
             scrolled: BTreeMap::new(),
             display,
@@ -61,7 +68,12 @@ impl Model {
     }
 
     pub fn task(&self) -> Option<&Task> {
-        self.selected.as_ref()?.1.task()
+        self.selected.as_ref()?.1.as_ref()?.task()
+    }
+
+    /// The selected task's journal is long, and its follower has yet to be handed in.
+    pub(super) fn is_reading(&self) -> bool {
+        matches!(self.selected, Some((_, None)))
     }
 
     pub(super) fn selected(&self) -> Option<&str> {
@@ -83,16 +95,27 @@ impl Model {
     }
 
     pub(super) fn select(&mut self, id: &str) -> Result<()> {
-        (self.selected, self.memo) = (Some((id.to_owned(), Follower::new(&self.places.journal(id)))), Memo::default());
+        let journal = self.places.journal(id);
+        let is_long = journal.metadata().is_ok_and(|file| file.len() > READ_AT_ONCE);
+        let follower = (!is_long).then(|| Follower::new(&journal));
+        (self.selected, self.memo) = (Some((id.to_owned(), follower)), Memo::default());
         self.follow()?;
         self.memo = Memo::load(&self.memo_folder())?;
         Ok(())
     }
 
+    /// Takes a journal that another thread has read, if its task is still selected.
+    pub(super) fn hand_in(&mut self, id: &str, read: Follower) -> Result<()> {
+        if let Some((_, follower)) = self.selected.as_mut().filter(|(selected, _)| selected == id) {
+            follower.get_or_insert(read);
+        }
+        self.follow()
+    }
+
     /// Reads what the selected task's journal has gained.
     pub(super) fn follow(&mut self) -> Result<()> {
         self.revision += 1;
-        self.selected.as_mut().map_or(Ok(()), |(_, follower)| follower.catch_up())
+        self.selected.as_mut().and_then(|(_, follower)| follower.as_mut()).map_or(Ok(()), Follower::catch_up)
     }
 
     /// Takes in the tasks that changed, and gives what each was before.

@@ -1,6 +1,6 @@
 //! Actions on the project as a whole: a new task, set-up, the look, and the commands that only print.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::action::Action;
 use super::deed::{Deed, Done};
@@ -142,9 +142,12 @@ fn set_up(model: &Model) -> Result<Form> {
         Ink::Text,
     );
     proposal.warnings.iter().for_each(|warning| doc.item(Line::of("▲ ", Ink::Attention).and(warning, Ink::Text)));
-    let test = Field::line("Test", proposal.test.as_deref().unwrap_or_default()).hinting("must pass before sign-off");
-    let setup = Field::line("Set-up", proposal.setup.as_deref().unwrap_or_default()).hinting("installs dependencies");
+    let test =
+        Field::line("Test", proposal.test.as_deref().unwrap_or_default()).hinting("required, such as: make test");
+    let setup =
+        Field::line("Set-up", proposal.setup.as_deref().unwrap_or_default()).hinting("optional, such as: npm ci");
     let write = move |values: &[String], _: &mut Ctx| {
+        ensure!(!values[0].is_empty(), "give the command that runs your tests; it must pass before each sign-off");
         let mut proposal = proposal.clone();
         [proposal.test, proposal.setup] = [0, 1].map(|at| Some(values[at].clone()).filter(|text| !text.is_empty()));
         let written = Done::saying("Wrote .tenon/. Commit it to share it with your team.");

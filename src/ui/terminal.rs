@@ -30,7 +30,8 @@ fn attach(places: Places, task: Option<&str>) -> Result<()> {
     places.repo()?;
     require_terminal()?;
     let config = Config::of_user(&places)?;
-    let model = Model::new(places.clone(), config.ui.clone(), Display::from_env())?;
+    let mut model = Model::new(places.clone(), config.ui.clone(), Display::from_env())?;
+    model.is_demo = std::env::var_os(crate::demo::MARKER).is_some();
     let display = client::display(&places)?;
     let mut watch = Watch::open(&places)?;
     let first = watch.changes()?;
@@ -64,7 +65,7 @@ fn attach(places: Places, task: Option<&str>) -> Result<()> {
         Parting::Closed => _ = writeln!(io::stderr(), "The server has stopped, or the link has ended."),
         Parting::Detached => {
             attention.take().into_iter().for_each(|(id, ms)| attend(&app.model.places, &id, ms));
-            if working > 0 {
+            if working > 0 && !app.model.is_demo {
                 writeln!(io::stderr(), "Detached from {}.", super::describe::count(working, "open task"))?;
             }
         }

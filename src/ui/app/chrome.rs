@@ -24,6 +24,15 @@ const TABS: [(Action, &str); 7] = [
     (Action::Memory, "Memory"),
 ];
 
+/// How the tabs other than the present one are written, from the widest on.
+#[derive(Clone, Copy)]
+enum Fit {
+    Spaced,
+    Close,
+    Abbreviated,
+    Keys,
+}
+
 const SMALLEST: (u16, u16) = (30, 10);
 
 pub fn body(area: Rect) -> Rect {
@@ -80,21 +89,28 @@ impl App {
             tier => Line::of(format!("{tier} "), Ink::Muted),
         };
         let needing = model.statuses.iter().filter(|status| needs_person(status)).count();
-        let header = |(named, in_words): (usize, bool)| {
+        let header = |(fit, in_words): (Fit, bool)| {
             let needs = match needing {
                 0 => String::new(),
                 _ if !in_words => format!("▲{needing} "),
                 1 => "▲ 1 needs you  ".to_owned(),
                 _ => format!("▲ {needing} need you  "),
             };
-            (self.tabs(named), Line::of(needs, Ink::Attention).join(sandbox.clone()))
+            (self.tabs(fit), Line::of(needs, Ink::Attention).join(sandbox.clone()))
         };
         let fits = |(tabs, right): &(Vec<(Action, Line)>, Line)| {
             tabs.iter().map(|(_, line)| line.width()).sum::<usize>() + right.width() < usize::from(row.width)
         };
-        let fullest = [(7, true), (5, true), (5, false), (0, false)].into_iter().map(header).find(fits);
+        let forms = [
+            (Fit::Spaced, true),
+            (Fit::Close, true),
+            (Fit::Close, false),
+            (Fit::Abbreviated, false),
+            (Fit::Keys, false),
+        ];
+        let fullest = forms.into_iter().map(header).find(fits);
         let (tabs, right) = fullest.unwrap_or_else(|| {
-            let (tabs, right) = header((0, false));
+            let (tabs, right) = header((Fit::Keys, false));
             (tabs.into_iter().filter(|(screen, _)| *screen == self.screen).collect(), right)
         });
         canvas.fill(row, Ink::Bar);
@@ -104,19 +120,25 @@ impl App {
         canvas.line(right_end, right);
     }
 
-    /// So many tabs by name, and the present one. With none, the others show their keys alone.
-    fn tabs(&self, named: usize) -> Vec<(Action, Line)> {
-        let tab = |(at, &(screen, name)): (usize, &(Action, &str))| {
-            let line = match self.model.key(screen) {
-                key if screen == self.screen => Line::of(format!(" {key} {name} "), Ink::Tab),
-                key if at < named => Line::of(format!(" {key}"), Ink::Muted).and(format!(" {name} "), Ink::Text),
-                key if named == 0 && screen < self.screen => Line::of(format!("{key} "), Ink::Muted),
-                key if named == 0 => Line::of(format!(" {key}"), Ink::Muted),
-                _ => return None,
+    fn tabs(&self, fit: Fit) -> Vec<(Action, Line)> {
+        let tab = |(screen, name): (Action, &str)| {
+            let key = self.model.key(screen);
+            if screen == self.screen {
+                return (screen, Line::of(format!(" {key} {name} "), Ink::Tab));
+            }
+            let name = match fit {
+                Fit::Spaced | Fit::Close => format!(" {name}"),
+                Fit::Abbreviated => format!(" {}", &name[..3]),
+                Fit::Keys => String::new(),
             };
-            Some((screen, line))
+            let (left, right) = match fit {
+                Fit::Spaced => (" ", " "),
+                _ if screen < self.screen => ("", " "),
+                _ => (" ", ""),
+            };
+            (screen, Line::of(format!("{left}{key}"), Ink::Muted).and(name + right, Ink::Text))
         };
-        TABS.iter().enumerate().filter_map(tab).collect()
+        TABS.map(tab).into()
     }
 
     fn draw_state(&self, row: Rect, canvas: &mut Canvas) {
@@ -133,7 +155,15 @@ impl App {
         if let Some(status) = self.model.status() {
             let (mark, ink) = describe::mark(status);
             let line = Line::of(format!("{mark} "), ink).and(&status.id, Ink::Strong).and("  ", Ink::Text);
-            let line = line.and(describe::standing(status), ink).and(" · ", Ink::Muted).and(&status.why, Ink::Text);
+            let base = self.model.task().and_then(|task| task.spec.origin.branch.as_ref());
+            let why = match base {
+                _ if self.model.is_demo && status.waiting == Some(Waiting::Confirm) => {
+                    "the demo confirms the lead's decision for you".to_owned()
+                }
+                Some(base) if status.landed => format!("{} into {base}", describe::why(status)),
+                _ => describe::why(status),
+            };
+            let line = line.and(describe::standing(status), ink).and(" · ", Ink::Muted).and(why, Ink::Text);
             canvas.line(inset(row), line);
         }
     }
@@ -153,7 +183,7 @@ impl App {
             );
             return;
         }
-        let (wished, fixed) = self.hints(row.width);
+        let (wished, fixed) = self.hints();
         let fixed: Vec<_> = fixed.into_iter().map(hint).collect();
         let mut room = usize::from(row.width).saturating_sub(fixed.iter().map(|(_, line)| line.width()).sum());
         let right = beyond(row, room as u16);
@@ -166,7 +196,7 @@ impl App {
     }
 
     /// What works here, the most useful first, and what is shown whatever the width.
-    fn hints(&self, width: u16) -> (Vec<Offer>, Vec<Offer>) {
+    fn hints(&self) -> (Vec<Offer>, Vec<Offer>) {
         let (model, view) = (&self.model, &self.top().view);
         let mut hints: Vec<Offer> = view.offers(model).into_iter().filter(|(_, word)| !word.is_empty()).collect();
         let mut fixed = Vec::new();
@@ -180,12 +210,13 @@ impl App {
             let talk = hints.iter().position(|(action, _)| *action == Action::Talk).map(|at| hints.remove(at));
             hints.extend(talk);
             if self.stack.is_empty() && self.screen == Action::Live {
-                hints.extend([(Action::New, "new task"), (Action::Close, "detach"), (Action::Palette, "actions")]);
+                let leave = if model.is_demo { "end demo" } else { "detach" };
+                hints.extend([(Action::New, "new task"), (Action::Close, leave), (Action::Palette, "actions")]);
             } else {
                 hints.extend([(Action::Back, "back"), (Action::Palette, "actions")]);
             }
             let has_pane = model.task().is_some_and(answers::has_live_pane);
-            fixed.extend((has_pane || width >= 60).then_some((Action::Focus, "agent")));
+            fixed.extend(has_pane.then_some((Action::Focus, "agent")));
             fixed.push((Action::Help, "keys"));
         }
         let (offered, mut seen) = (self.offered(), fixed.iter().map(|(action, _)| *action).collect::<Vec<_>>());

@@ -18,6 +18,7 @@ use super::view::{Ctx, Effect, Target, View, ViewId};
 use super::views::{self, Form, Issues, Live, Reader, Review};
 use super::widgets::canvas::Hit;
 use crate::client::screen::Scroll;
+use crate::journal::Follower;
 use crate::protocol::status::Status;
 
 /// What is left to do on the interface's thread once a job is done.
@@ -134,6 +135,16 @@ impl App {
         self.make_screen(self.screen);
         let selected = self.model.select(id);
         self.report(selected);
+        if self.model.is_reading() {
+            let (id, mut follower) = (id.to_owned(), Follower::new(&self.model.places.journal(id)));
+            self.requests.push(Request::Load(Box::new(move || -> Then {
+                let read = follower.catch_up();
+                Box::new(move |app: &mut App| {
+                    let followed = app.model.hand_in(&id, follower);
+                    app.report(read.and(followed));
+                })
+            })));
+        }
     }
 
     fn show(&mut self, screen: Action) {

@@ -65,9 +65,16 @@ impl Charts {
         self.doc.hanging(Line::plain(" ".repeat(self.label + 1)).and(text, Ink::Muted), self.label + 1);
     }
 
-    fn split(&mut self, label: &str, unit: &str, split: Option<Split>) {
+    /// A bar for tokens and one for time, under one name.
+    fn splits(&mut self, name: &str, tokens: Option<Split>, time: Split) {
+        self.doc.line(Line::plain(name));
+        self.split("  tokens", tokens);
+        self.split("  time", Some(time));
+    }
+
+    fn split(&mut self, label: &str, split: Option<Split>) {
         let Some((split, tax)) = split.and_then(|split| Some((split, split.tax()?))) else {
-            return self.row(label, Line::of("unknown", Ink::Muted), format!("     {unit}"));
+            return self.row(label, Line::of("unknown", Ink::Muted), String::new());
         };
         let (mut bar, mut sum) = (Line::default(), 0);
         for (amount, (_, texture, ink)) in
@@ -77,7 +84,7 @@ impl Charts {
             let cells = self.cells(sum as f64 / split.total() as f64).saturating_sub(bar.width());
             bar = bar.and(texture.repeat(cells), ink);
         }
-        self.row(label, bar, format!("{} {unit}", percent(tax)));
+        self.row(label, bar, format!("tax {}", percent(tax).trim()));
     }
 
     fn share(&mut self, label: &str, share: f64, ink: Ink, figure: String) {
@@ -114,8 +121,7 @@ fn charts(report: &Report, left_out: &[String], model: &Model, width: u16) -> Do
             charts.doc.line(Line::plain(&flow.flow).padded(label + 1).and("no task to compare with", Ink::Muted));
             continue;
         }
-        charts.split(&flow.flow, "tokens", flow.token_split);
-        charts.split("", "time", Some(flow.time_split_ms));
+        charts.splits(&flow.flow, flow.token_split, flow.time_split_ms);
         let tokens = flow.tokens_per_accepted.map(|count| format!(" and {} tokens", describe::tokens(count)));
         let each = flow.ms_per_accepted.map(|ms| format!(", each for {}{}", span(ms), tokens.unwrap_or_default()));
         charts.note(format!("{} of {} accepted{}", flow.accepted, flow.tasks, each.unwrap_or_default()));
@@ -142,8 +148,7 @@ fn charts(report: &Report, left_out: &[String], model: &Model, width: u16) -> Do
     }
     charts.doc.heading("Joining tax by task, the latest first");
     for task in report.tasks.iter().rev() {
-        charts.split(&task.id, "tokens", task.token_split);
-        charts.split("", "time", Some(task.time_split_ms));
+        charts.splits(&task.id, task.token_split, task.time_split_ms);
     }
     charts.doc
 }

@@ -77,7 +77,7 @@ impl View for Tasks {
             let id = Line::of(format!("{mark} "), ink).join(Line::of(&status.id, Ink::Strong).padded(column + 1));
             let (standing, title) =
                 (Line::of(describe::standing(status), ink), Line::plain(format!(" {}", status.title)));
-            let why = Line::of(&status.why, if needs_person(status) { Ink::Text } else { Ink::Muted });
+            let why = Line::of(describe::why(status), if needs_person(status) { Ink::Text } else { Ink::Muted });
             let issues = if status.open_issues > 0 {
                 format!("{} · ", describe::count(status.open_issues, "issue"))
             } else {

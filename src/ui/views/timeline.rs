@@ -1,11 +1,13 @@
 //! Each try with its prompt, handoff, diff, gates and last screen. All of it comes from disk, so it outlasts a restart.
 
+use std::collections::HashMap;
+
 use ratatui::layout::Rect;
 
 use super::reader::prompt_size;
 use super::review::Span;
 use super::{Choice, Picker, Reader};
-use crate::engine::{GateOutcome, GateResult, GateUse, Launch, Task, Time};
+use crate::engine::{Duty, GateOutcome, GateResult, GateUse, Launch, Task, Time};
 use crate::journal::Follower;
 use crate::places::Places;
 use crate::report::history;
@@ -25,8 +27,8 @@ use crate::ui::{describe, story};
 #[derive(Default)]
 pub struct Timeline {
     seen: Seen,
-    /// The launches in the list.
-    shown: Vec<u32>,
+    /// The launches in the list, each with what it was started for.
+    shown: Vec<(u32, String)>,
     cursor: Cursor,
     search: Search,
     /// Of the selected launch.
@@ -36,8 +38,25 @@ pub struct Timeline {
 impl Timeline {
     fn launch<'a>(&self, model: &'a Model) -> Option<(&'a Task, &'a Launch)> {
         let task = model.task()?;
-        Some((task, task.launch(*self.shown.get(self.cursor.at)?)?))
+        Some((task, task.launch(self.shown.get(self.cursor.at)?.0)?))
     }
+}
+
+/// Each launch with its duty. Tries count from 1 again when work comes back to a step, so those name their round.
+fn duties(task: &Task) -> impl Iterator<Item = (&Launch, String)> {
+    let mut latest: HashMap<_, (&Launch, u32)> = HashMap::new();
+    task.launches.iter().map(move |launch| {
+        let (order, duty) = (&launch.order, describe::duty(task, launch));
+        if order.duty != Duty::Step {
+            return (launch, duty);
+        }
+        let seat = (order.step, &order.role);
+        let round = latest.get(&seat).map_or(0, |&(before, round)| {
+            round + u32::from(order.attempt == 1 && (before.order.attempt > 1 || before.handoff().is_some()))
+        });
+        latest.insert(seat, (launch, round));
+        (launch, if round == 0 { duty } else { format!("{duty}, round {round}") })
+    })
 }
 
 /// The gates that ran on the tree that a writer left.
@@ -130,17 +149,17 @@ impl View for Timeline {
     fn arrange(&mut self, area: Rect, cx: &mut Ctx) {
         if let Some(task) = cx.model.task().filter(|_| self.seen.is_behind(cx.model)) {
             let at_end = self.cursor.at + 1 >= self.shown.len();
-            let passes = |launch: &&Launch| {
+            let passes = |(launch, duty): &(&Launch, String)| {
                 let (order, summary) = (&launch.order, launch.handoff().map_or("", |handoff| &handoff.summary));
                 self.search.passes([
                     &order.role,
                     &order.agent.profile,
-                    &*describe::duty(task, launch),
+                    duty.as_str(),
                     describe::outcome(task, launch).1,
                     summary,
                 ])
             };
-            self.shown = task.launches.iter().filter(passes).map(|launch| launch.order.number).collect();
+            self.shown = duties(task).filter(passes).map(|(launch, duty)| (launch.order.number, duty)).collect();
             (self.cursor.at, self.detail) = (if at_end { usize::MAX } else { self.cursor.at }, None);
         }
         self.cursor
@@ -157,7 +176,8 @@ impl View for Timeline {
         let used = format!("{} of {} launches", task.counted_launches(), task.launch_limit);
         let inside = canvas.panel(list, Line::of("Timeline", Ink::Strong), Line::of(used, Ink::Muted), false);
         canvas.list(inside, &self.cursor, 0, true, |row| {
-            let Some(launch) = task.launch(self.shown[row]) else { return Default::default() };
+            let (number, duty) = &self.shown[row];
+            let Some(launch) = task.launch(*number) else { return Default::default() };
             let (mark, word, ink) = describe::outcome(task, launch);
             let is_red = |result: &GateResult| {
                 let must_fail = |gate: &GateUse| gate.must_fail && gate.name == result.name;
@@ -169,11 +189,11 @@ impl View for Timeline {
             let who = mark.join(Line::plain(&launch.order.role).padded(12));
             let outcome = Line::of(word, ink).and(if red { ", gate red" } else { "" }, Ink::Bad);
             if list.width < 70 {
-                return (who.and(describe::duty(task, launch), Ink::Muted), outcome);
+                return (who.and(duty, Ink::Muted), outcome);
             }
             let when = Line::of(model.clock(launch.started, "%H:%M "), Ink::Muted);
             let size = prompt_bytes(model, task, launch).map(|size| format!("prompt {}", describe::bytes(size)));
-            let what = Line::plain(describe::duty(task, launch)).padded(22);
+            let what = Line::plain(duty).padded(24);
             (when.join(who).join(what).join(outcome), Line::of(size.unwrap_or_default(), Ink::Muted))
         });
         if self.shown.is_empty() {

@@ -52,7 +52,7 @@ fn history_is_searched_and_copied_by_keyboard() {
     terminal.wait_for("line 500.");
     terminal.send(format!("/line 17.{ENTER}"));
     terminal.wait_for("line 18.");
-    terminal.press("Enter", "copy");
+    terminal.press("Y", "copy");
     terminal.until("the clipboard", |it| it.clipboard().filter(|text| text.trim() == "line 17."));
     terminal.press("Esc", "leave");
     terminal.wait_for("line 500.");
@@ -189,7 +189,7 @@ fn another_task_that_needs_you_is_announced_and_one_key_goes_there() {
     let terminal = crate::support::Terminal::start(command.env("TERM_PROGRAM", "WezTerm"), 80, 24, Default::default());
     terminal.wait_for("watched  build");
     world.release("watched");
-    terminal.wait_for("1 needs you");
+    terminal.wait_for("▲1 ");
     world.release("other");
     terminal.until("a notification", |it| it.raw().contains("other needs you (sign-off)").then_some(()));
     assert!(!terminal.raw().contains("watched needs you"));
@@ -208,7 +208,7 @@ fn rivals_are_compared_and_one_is_adopted() {
     terminal.send("n");
     terminal.wait_for("New task");
     terminal.send(format!("Answer\t\tt\t\t\tone,two{ENTER}"));
-    terminal.wait_for("2 need you");
+    terminal.wait_for("▲2 ");
     terminal.press("C", "compare");
     terminal.wait_for("‹1/2›");
     terminal.send("l");

@@ -121,6 +121,6 @@ fn a_newcomer_gets_from_the_demo_to_a_commit_by_the_footer() {
         terminal.approve();
     }
     terminal.wait_for("committed, not landed");
-    terminal.press("q", "detach");
+    terminal.press("q", "end demo");
     assert_eq!(terminal.exit_code(), 0);
 }

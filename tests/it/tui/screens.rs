@@ -183,6 +183,22 @@ fn a_tree_is_approved_only_with_its_whole_diff_open() {
 }
 
 #[test]
+fn the_first_frame_does_not_wait_for_a_long_journal() {
+    let fixture = Fixture::new();
+    let stage = || Stage::new(&fixture, "cart", (80, 24), UiSettings::default(), COLOUR);
+    let (usual, journal) = (stage().settle(), fixture.places.journal("cart"));
+    let padded = " ".repeat(1 << 20) + &std::fs::read_to_string(&journal).unwrap();
+    std::fs::write(journal, padded).unwrap();
+
+    let mut stage = stage();
+    stage.app.handle(Event::Key("enter".parse::<Key>().unwrap().into()));
+    let first = text(&stage.app.draw(stage.area).0, false);
+    assert!(first.contains("Reading the task's journal") && first.contains("cart  sign-off"), "{first}");
+    assert!(!first.contains("New task"), "{first}");
+    assert_eq!(text(&stage.settle(), false), text(&usual, false));
+}
+
+#[test]
 fn jamo_move_as_their_latin_keys_outside_text() {
     let fixture = Fixture::new();
     let shown =

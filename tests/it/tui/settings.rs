@@ -32,6 +32,17 @@ fn a_repository_without_a_set_up_is_offered_one() {
 }
 
 #[test]
+fn set_up_needs_a_test_command() {
+    let world = World::new();
+    let terminal = attach(&world);
+    terminal.press("Enter", "write it");
+    terminal.wait_for("give the command that runs your tests");
+    assert!(!world.repo.join(".tenon").exists());
+    terminal.send(format!("true{ENTER}"));
+    terminal.wait_for("Wrote .tenon/");
+}
+
+#[test]
 fn without_a_terminal_or_a_repository_one_message_says_so() {
     assert!(World::new().refused(&[]).contains("terminal"));
     let world = World::bare();

@@ -57,7 +57,7 @@ fn stray_keys_a_paste_and_type_ahead_never_approve() {
 fn line_comments_outlast_a_dropped_link_and_become_the_feedback() {
     let world = solo(r#"echo 42 >answer; printf 'one\ntwo\n' >notes; [ "$N" = 1 ] || echo more >later; pass"#);
     let mut terminal = signing(&world);
-    terminal.press("Space", "read files");
+    terminal.press("Space", "start reading");
     terminal.press("Space", "mark read");
     terminal.wait_for("1/2 read");
     terminal.send("jjj");
@@ -66,7 +66,7 @@ fn line_comments_outlast_a_dropped_link_and_become_the_feedback() {
     terminal.send("둘은 빼 주세요");
     terminal.press("Enter", "save");
     terminal.press("x", "send comments");
-    terminal.wait_for("Beside your 1 comment");
+    terminal.wait_for("Anything else?");
     terminal.send("half a thou");
     terminal.wait_for("half a thou");
     terminal.close();
@@ -140,6 +140,7 @@ fn approve_and_land_uses_the_edited_message_and_lends_a_hook_the_terminal() {
     terminal.wait_until_gone("Approve and commit");
     terminal.send("sesame\n");
     terminal.wait_for("t  landed");
+    terminal.wait_for("from tenon/t into main");
     assert_eq!(world.git(&["log", "-1", "--format=%s", "main"]), "fix: Do the work");
 }
 

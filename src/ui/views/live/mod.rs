@@ -138,7 +138,9 @@ impl Live {
 
 impl View for Live {
     fn offers(&self, model: &Model) -> Vec<Offer> {
-        let Some(task) = model.task() else { return vec![(Action::Open, "start a task")] };
+        let Some(task) = model.task() else {
+            return if model.is_reading() { Vec::new() } else { vec![(Action::Open, "start a task")] };
+        };
         if self.scrolled_pane(model).is_some() || self.history.is_typing() {
             return self.history.offers();
         }
@@ -228,6 +230,7 @@ impl View for Live {
         }
         let focus = self.focused().map(|listed| listed.panel);
         match action {
+            Action::Open if cx.model.is_reading() => {}
             Action::Open => self.open(cx),
             Action::Back => (self.pinned, self.zoomed) = (None, false),
             Action::Zoom => self.zoomed = !self.zoomed,

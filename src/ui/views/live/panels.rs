@@ -77,8 +77,8 @@ impl Listed {
             Panel::Gates => {
                 let row = |name| (describe::gate(task, name), Goal::Gate(name.to_owned()));
                 let flags = task.flags.iter().rev().map(|flag| {
-                    let name = Line::of("⚑ ", Ink::Bad).and(&flag.role, Ink::Text);
-                    ((name, Line::of("undone", Ink::Bad)), Goal::Flag(flag.launch))
+                    let name = Line::of("⚑ ", Ink::Bad).and("red flag", Ink::Text);
+                    ((name, Line::of(&flag.role, Ink::Bad)), Goal::Flag(flag.launch))
                 });
                 (("Gates", Line::default()), describe::gate_names(task).into_iter().map(row).chain(flags).collect(), 0)
             }

@@ -27,6 +27,9 @@ pub fn at_work(task: &Task) -> Option<&Launch> {
 
 impl Live {
     pub(super) fn draw_panes(&self, listed: &Listed, region: usize, model: &Model, canvas: &mut Canvas) {
+        if model.is_reading() {
+            return crate::ui::views::empty(canvas, listed.area, "Reading the task's journal…");
+        }
         let Some(task) = model.task() else { return welcome(listed.area, model, canvas) };
         let Some(current) = self.launch(model, task) else {
             let text = inset(canvas.panel(listed.area, Line::of(task.id(), Ink::Strong), Line::default(), false));

@@ -78,14 +78,18 @@ impl Review {
         let diff = &change.diff;
         let mut title = match &self.span {
             Span::All => Line::default(),
-            Span::Since(_) => Line::of("Since your last look ", Ink::Attention),
-            Span::Edit { by, .. } => Line::of(format!("Edit by {by} "), Ink::Attention),
+            Span::Since(_) => Line::of("Since your last look · ", Ink::Attention),
+            Span::Edit { by, .. } => Line::of(format!("Edit by {by} · "), Ink::Attention),
         };
-        title = title.and(if change.query.ignore_whitespace { "No whitespace " } else { "" }, Ink::Attention);
+        title = title.and(if change.query.ignore_whitespace { "No whitespace · " } else { "" }, Ink::Attention);
         let scrolled = self.rows.get(self.cursor.top).and_then(|row| row.file(diff)).map(|file| &diff.files[file].path);
         title = match scrolled {
             Some(path) => title.join(Line::of(path, Ink::Strong).cut_start(0, usize::from(width) / 2)),
-            None => title.and(if describe::is_signing(task) { "Sign-off" } else { "Changes" }, Ink::Strong),
+            None if !describe::is_signing(task) => title.and("Changes", Ink::Strong),
+            None => {
+                let which = describe::which_sign_off(task).map(|which| format!(" {which}: {}", task.step().id));
+                title.and(format!("Sign-off{}", which.unwrap_or_default()), Ink::Strong)
+            }
         };
         let read = diff.files.iter().filter(|file| model.memo.read.get(&file.path) == Some(&file.version())).count();
         let context = match change.query.context {
@@ -93,7 +97,8 @@ impl Review {
             lines if lines < 1000 => format!("context {lines} · "),
             _ => "whole files · ".to_owned(),
         };
-        let progress = Some(self.cursor.progress()).filter(|it| !it.is_empty()).map(|it| format!(" · {it}"));
+        let progress = Some(self.cursor.progress()).filter(|it| !it.is_empty() && width >= 60);
+        let progress = progress.map(|it| format!(" · scroll {it}"));
         (
             title,
             Line::of(format!("{context}{read}/{} read{}", diff.files.len(), progress.unwrap_or_default()), Ink::Muted),

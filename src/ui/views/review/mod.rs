@@ -262,7 +262,7 @@ impl View for Review {
         offers.extend(has_link.then_some((Action::Open, "open")));
         offers.extend([
             (Action::Comment, "comment"),
-            (Action::MarkRead, if self.file().is_some() { "mark read" } else { "read files" }),
+            (Action::MarkRead, if self.file().is_some() { "mark read" } else { "start reading" }),
         ]);
         offers.extend(
             model
@@ -275,7 +275,7 @@ impl View for Review {
         offers.extend([
             (Action::NextHunk, "hunk"),
             (Action::Edit, "edit"),
-            (Action::Range, "range"),
+            (Action::Range, "which changes"),
             (Action::ApproveAndLand, "approve and land"),
         ]);
         offers.extend(Group::Review.actions().map(|action| (action, "")));
