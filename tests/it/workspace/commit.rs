@@ -164,3 +164,19 @@ fn a_server_that_dies_during_the_commit_leaves_none_and_a_repeat_makes_one() {
     world.wait_for(TASK, "done");
     assert_eq!(world.git(&["rev-list", "--count", "main..tenon/job"]), "1");
 }
+
+#[test]
+fn a_client_that_dies_during_the_commit_leaves_none_and_a_repeat_makes_one() {
+    let world = with_hook("post-commit", "echo >$OUT/committed; until test -e $OUT/go; do sleep 0.05; done");
+    let tree = run_to(&world, "sign-off")["tree"].as_str().unwrap().to_owned();
+    let mut client = world.command(crate::support::TENON).args(["approve", TASK, "--tree", &tree]).spawn().unwrap();
+    world.evidence("committed");
+    client.kill().unwrap();
+    client.wait().unwrap();
+    world.wait_for(TASK, "interrupted");
+    assert_eq!(world.git(&["rev-list", "main..tenon/job"]), "");
+    world.release("go");
+    world.ok(&["resume", TASK]);
+    world.wait_for(TASK, "done");
+    assert_eq!(world.git(&["rev-list", "--count", "main..tenon/job"]), "1");
+}
