@@ -133,7 +133,7 @@ def main() -> None:
         session = Session(Path(home) / "tmux")
         variables = f"HOME={home} LANG=C.UTF-8 TERM=tmux-256color COLORTERM=truecolor"
         demo = ["env", "-i", f"PATH={os.environ['PATH']}", *variables.split(), str(tenon), "demo"]
-        session.tmux("new-session", "-d", "-x", "100", "-y", "26", *demo)
+        session.tmux("new-session", "-d", "-x", "120", "-y", "35", *demo)
         try:
             play(session, images)
         finally:
@@ -141,10 +141,12 @@ def main() -> None:
 
 
 def play(session: Session, images: Path) -> None:
-    session.wait_for(r"developer scripted.*ok +prices add up.*I1 Name")
+    session.wait_for("Scripted stand-in")
+    session.tmux("send-keys", "=", "grid", "Enter")
+    session.wait_for("The threshold and the rate")
     session.picture(images / "live.png")
     session.wait_for("Enter review and sign off")
-    session.tmux("resize-window", "-y", "32", ";", "send-keys", "Enter")
+    session.tmux("resize-window", "-x", "100", "-y", "32", ";", "send-keys", "Enter")
     session.wait_for(r"Sign-off.*DISCOUNT_PERCENT")
     # The syntax colours follow the text.
     time.sleep(3)

@@ -4,8 +4,9 @@
 set -eu
 prompt=$1 beat=$2
 
+# Lines break between words, at the width of the narrowest pane in a grid.
 say() {
-    printf '%s\n' "$@"
+    printf '%s\n' "$@" | fold -s -w 39
     sleep "$beat"
 }
 
@@ -25,8 +26,8 @@ triage() {
 
 # handoff VERDICT SUMMARY [MORE_JSON]
 handoff() {
-    printf '\n\033[1mHandoff: %s\033[0m\n%s\n' "$1" "$2"
-    sleep "$beat"
+    printf '\n\033[1mHandoff: %s\033[0m\n' "$1"
+    say "$2"
     sleep "$beat"
     printf '{"verdict": "%s", "summary": "%s"%s}' "$1" "$2" "${3:+, $3}" | tenon call handoff >/dev/null
     exit
@@ -68,7 +69,7 @@ lead() {
         handoff pass "Your feedback is on the list."
     elif told '^## Inbox'; then
         act Accept "F1: name the amounts"
-        act Dismiss "F2: a table of rules, for one rule"
+        act Dismiss "F2: a table for one rule"
         triage '{"accept": ["F1"], "dismiss": [{"id": "F2", "why": "There is one rule; the arbiter is against a table."}]}'
         handoff pass "One finding is worth a round."
     elif told '^- I1 '; then
@@ -156,7 +157,7 @@ decide/lead)
         "Constraint: whole cents, rounded in the customer's favour."
     ;;
 use-cases/analyst)
-    say "A real task waits until you confirm the decision." "The demo does that for you."
+    say "A real task waits until you confirm the decision. The demo does that for you."
     deliver "Three use cases, with the boundary and the rounding." \
         "1. An order of 99.99 costs 99.99." \
         "2. An order of exactly 100.00 costs 90.00." \
