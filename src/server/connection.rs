@@ -3,6 +3,7 @@
 use std::io::{self, BufReader, Read};
 use std::os::unix::net::UnixStream;
 use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -46,6 +47,8 @@ fn answer(server: &Arc<Server>, stream: &Arc<UnixStream>) -> Result<Option<Reply
         Request::Display => {
             write_line(&**stream, &Reply::Ready)?;
             server.host.attach(stream.try_clone()?);
+            // Not before the first frame, which would have to fetch them again.
+            std::thread::sleep(Duration::from_millis(100));
             shed_start_up_pages();
             None
         }
