@@ -150,6 +150,9 @@ fn a_shell_opens_in_the_worktree_and_ctrl_backslash_there_does_not_end_tenon() {
     let terminal = signing(&world);
     terminal.send("!");
     terminal.wait_for("This is the worktree of t");
+    // A shell that is still starting would itself die of the signal.
+    terminal.send("echo $((1 + 1))nd prompt\n");
+    terminal.wait_for("2nd prompt");
     terminal.send(FOCUS_KEY);
     terminal.send("\necho made >by-hand; exit\n");
     terminal.wait_for("you changed by-hand");
