@@ -38,8 +38,8 @@ fn fired(replayed: &Value) -> Vec<String> {
 fn only_a_scope_that_names_a_protected_path_is_blocked() {
     let blocked: [&[&str]; 11] = [
         &["CLAUDE.md"],
-        &["src/", "docs/claude.MD"],
-        &["./AGENTS.md"],
+        &["src/", "claude.MD"],
+        &["./docs/AGENTS.md"],
         &["**/.codex/**"],
         &[".tenon/"],
         &["{README,GEMINI}.md"],
@@ -55,7 +55,7 @@ fn only_a_scope_that_names_a_protected_path_is_blocked() {
         &["*.md", "C*.md"],
         &["**", "!CLAUDE.md", "!.tenon/"],
         &["CLAUDE.md", "!CLAUDE.md"],
-        &["src/agents/", "src/claude.rs", "docs/CLAUDE.md.txt", "tenon/"],
+        &["src/agents/", "src/claude.rs", "docs/CLAUDE.md.txt", "docs/agents.md", "tenon/"],
         &["*.js"],
         &["src/ci.rs"],
         // The worker's role names it.
