@@ -16,9 +16,6 @@ use crate::engine::Waiting;
 use crate::protocol::status::Status;
 use stage::Stage;
 
-/// The variable that tells the interface that it shows the demo.
-pub const MARKER: &str = "TENON_DEMO";
-
 const TASK: &str = "discount";
 const GOAL: &str = "Demo with scripted agents: take 10% off orders of 100.00 or more";
 /// The stand-ins' pause after each line, which makes the play last about a minute.
@@ -56,7 +53,7 @@ fn watch(stage: &Stage, beat: Duration) -> Result<()> {
     let (watching, left) = mpsc::channel::<()>();
     thread::scope(|scope| {
         scope.spawn(move || confirm_decision(stage, 5 * beat, &left));
-        let shown = stage.command().env(MARKER, "1").status();
+        let shown = stage.command().env(crate::ui::DEMO_MARKER, "1").status();
         drop(watching);
         stage.stop();
         ensure!(shown.context("cannot start the interface")?.success(), "the interface ended with an error");

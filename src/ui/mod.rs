@@ -29,6 +29,9 @@ pub use model::Model;
 pub use terminal::{run, run_on};
 pub use theme::{Theme, ThemeFile};
 
+/// The variable that tells the interface that it shows the demo.
+pub const DEMO_MARKER: &str = "TENON_DEMO";
+
 fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> String {
     format!("unknown {what} `{name}`; {}", crate::config::did_you_mean(name, known))
 }

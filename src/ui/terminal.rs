@@ -31,7 +31,7 @@ fn attach(places: Places, task: Option<&str>) -> Result<()> {
     require_terminal()?;
     let config = Config::of_user(&places)?;
     let mut model = Model::new(places.clone(), config.ui.clone(), Display::from_env())?;
-    model.is_demo = std::env::var_os(crate::demo::MARKER).is_some();
+    model.is_demo = std::env::var_os(super::DEMO_MARKER).is_some();
     let display = client::display(&places)?;
     let mut watch = Watch::open(&places)?;
     let first = watch.changes()?;

@@ -174,7 +174,7 @@ fn shift_enter_and_copies_pass_through_a_tmux_that_allows_them() {
         terminal.wait_for("pane-ready");
         terminal.send("\x1b[13;2u.");
         assert_eq!(read_by(&world, &terminal, "pane", "."), "\x1b[13;2u.");
-        terminal.send(format!("{FOCUS_KEY}y"));
+        terminal.send(format!("{FOCUS_KEY}Y"));
         assert_eq!(terminal.until("the clipboard", Terminal::clipboard), "pane-ready");
     }
 }
