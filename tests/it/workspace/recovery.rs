@@ -73,7 +73,7 @@ fn a_commit_that_the_user_makes_in_the_worktree_counts_as_their_edit() {
 fn crash_at(world: &mut World, command: &str) {
     let script = format!(
         "#!/bin/sh\ncase \"$PWD $*\" in */worktrees/job\\ *'{command}'*) if rm $OUT/armed 2>/dev/null; then
-        kill -9 $PPID; echo half >tests/a; touch $GIT_INDEX_FILE.lock; echo >$OUT/crashed; exit 1; fi;; esac
+        exec 2>/dev/null; kill -9 $PPID; echo half >tests/a; touch $GIT_INDEX_FILE.lock; echo >$OUT/crashed; exit 1; fi;; esac
         PATH=${{PATH#*:}} exec git \"$@\"\n"
     );
     world.write_executable("../bin/git", &script);
