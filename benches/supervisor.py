@@ -10,6 +10,7 @@ The result is a Markdown table.
 
 import argparse
 import fcntl
+import functools
 import json
 import os
 import pty
@@ -276,18 +277,46 @@ def typing(world: World) -> None:
     world.discard("churn")
 
 
+def finish(world: World, task: str) -> Callable[[int], None]:
+    """Takes a task to its commit. The result makes the repository hold so many copies of it."""
+    world.flow("short", f"echo $RANDOM >src/short.txt; {HANDOFF}")
+    world.start(task, "short")
+    world.tenon("approve", task, "--tree", world.wait(task)["tree"])
+    world.wait(task)
+    tasks = world.state / "tasks"
+    finished = (tasks / task / "journal.jsonl").read_text()
+
+    def copies(count: int) -> None:
+        for old in tasks.glob("old*"):
+            shutil.rmtree(old)
+        for number in range(count):
+            put(tasks / f"old{number}/journal.jsonl", finished.replace(task, f"old{number}"))
+
+    return copies
+
+
+def commands(world: World) -> None:
+    """The commands that only look, with no server."""
+    copies = finish(world, "sample")
+    world.tenon("land", "sample")
+    world.tenon("stop")
+    looks = "status,log sample,issues sample,show sample,report,report --csv,check,clean -n,brief replay"
+    for count in (100, 1000):
+        copies(count)
+        row(world, f"`memory ingest`, first of {count:,} tasks", timed(lambda: world.tenon("memory", "ingest")))
+        for command in [*looks.split(","), "why src/short.txt:1", "memory search short"]:
+            took = timed(functools.partial(world.tenon, *command.split()), 5)
+            row(world, f"`{command}` with {count:,} finished tasks", took)
+    copies(0)
+
+
 def history(world: World) -> None:
     """Journals of real tasks, copied and lengthened."""
-    world.flow("short", f"echo $RANDOM >src/short.txt; {HANDOFF}")
-    world.start("pattern", "short")
-    world.tenon("approve", "pattern", "--tree", world.wait("pattern")["tree"])
-    world.wait("pattern")
+    copies = finish(world, "pattern")
     world.flow("stuck", f'echo $EPOCHREALTIME >"$OUT/now"; mv "$OUT/now" "$OUT/stuck"; sleep {PATIENCE}')
     world.start("longest", "stuck")
     world.await_file("stuck")
     world.tenon("stop")
-    tasks = world.state / "tasks"
-    finished = (tasks / "pattern/journal.jsonl").read_text()
 
     def attach() -> None:
         with world.terminal() as terminal:
@@ -305,13 +334,11 @@ def history(world: World) -> None:
         row(world, f"Attach with {case}, server cold", statistics.median(attaches), 0.3)
         row(world, f"`resume` with {case}, server cold", statistics.median(resumes), 0.3)
 
-    for number in range(1000):
-        put(tasks / f"old{number}/journal.jsonl", finished.replace("pattern", f"old{number}"))
+    copies(1000)
     measure("1,000 finished tasks")
-    for number in range(1000):
-        shutil.rmtree(tasks / f"old{number}")
+    copies(0)
 
-    journal = tasks / "longest/journal.jsonl"
+    journal = world.state / "tasks/longest/journal.jsonl"
     records = [json.loads(line) for line in journal.read_text().splitlines()]
     events = [event for record in records for event in record["events"] if isinstance(event, dict)]
     tree = next(event["prepared"]["tree"] for event in events if "prepared" in event)
@@ -340,7 +367,7 @@ def memory(world: World) -> None:
 
 
 EVERY_SIZE = [start, handoff, round_trips, typing]
-FIRST_SIZE = [processes, history, memory]
+FIRST_SIZE = [processes, commands, history, memory]
 
 
 def main() -> None:
