@@ -157,6 +157,7 @@ pub fn main() -> ExitCode {
         None => attach::run(),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
+    let error = error.downcast::<crate::client::OtherRelease>().map_or_else(|error| error, |it| it.hand_over(tell));
     if let Some(Exit(code)) = error.downcast_ref() {
         return ExitCode::from(*code);
     }
@@ -174,6 +175,12 @@ pub fn main() -> ExitCode {
 fn steer(id: &str, command: crate::engine::Command) -> Result<()> {
     tell(&status::line(&crate::client::command(&crate::places::Places::here()?, id, command)?));
     Ok(())
+}
+
+/// Standard input can be read only once, so a command that another release must run is handed over first.
+fn text_from_stdin() -> Result<String> {
+    crate::client::check_release(&crate::places::Places::here()?)?;
+    crate::config::decode_text(io::stdin())
 }
 
 /// A message for the user, apart from the command's data.

@@ -1,10 +1,9 @@
-use std::io::{Write, stdin, stdout};
+use std::io::{Write, stdout};
 use std::num::NonZeroU64;
 
 use anyhow::{Context, Result};
 
 use crate::client::{self, NewTask};
-use crate::config;
 use crate::places::Places;
 
 /// Start a task and print its id
@@ -39,7 +38,7 @@ pub struct Args {
 }
 
 pub fn run(Args { goal, flow, id, from, after, compare, budget }: Args) -> Result<()> {
-    let goal = if goal == "-" { config::decode_text(stdin()).context("cannot read the goal")? } else { goal };
+    let goal = if goal == "-" { super::text_from_stdin().context("cannot read the goal")? } else { goal };
     let new = NewTask { goal, flow, id, from, after, compare, budget: budget.map(Into::into) };
     let created = client::create(&Places::here()?, new)?;
     created.notices.iter().for_each(|notice| super::tell(notice));

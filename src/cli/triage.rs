@@ -52,7 +52,7 @@ pub fn run(args: Args) -> Result<()> {
     };
     if triage == Triage::default() {
         ensure!(!stdin().is_terminal(), "say what to change; see `tenon triage --help`");
-        let json = crate::config::decode_text(stdin())?;
+        let json = super::text_from_stdin()?;
         triage = serde_json::from_str(&json).context("standard input is not a triage; see `tenon triage --help`")?;
     }
     super::steer(&args.id, Command::Triage(triage))

@@ -9,8 +9,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Signal};
 
+use super::OtherRelease;
 use crate::places::Places;
-use crate::protocol::control::{Hello, Reply, Request, VERSION, read_line, write_line};
+use crate::protocol::control::{Hello, Reply, Request, read_line, version, write_line};
 use crate::protocol::lock::Holder;
 
 /// How long a client waits for a server that is starting or ending.
@@ -39,6 +40,9 @@ impl Connection {
         loop {
             match UnixStream::connect(&socket).and_then(|stream| Self::ask(stream, request)) {
                 Ok((_, Some(Reply::Mismatch { ending: true, .. }))) => {}
+                Ok((connection, Some(Reply::Mismatch { version, .. }))) => {
+                    return Err(OtherRelease::behind(connection.0.get_ref(), version).into());
+                }
                 Ok((connection, reply)) => return Ok(Some((connection, accepted(reply)?))),
                 // No server read the request, so it is safe to send again.
                 Err(error) if is_absence(&error) => {}
@@ -61,7 +65,7 @@ impl Connection {
     }
 
     fn ask(stream: UnixStream, request: &Request) -> io::Result<(Self, Option<Reply>)> {
-        write_line(&stream, &Hello { version: VERSION, request })?;
+        write_line(&stream, &Hello { version: version(), request })?;
         // What follows the reply on a display link is not ours to buffer.
         let capacity = if matches!(request, Request::Display) { 1 } else { 64 << 10 };
         let mut reader = BufReader::with_capacity(capacity, stream);
@@ -82,10 +86,6 @@ fn is_absence(error: &io::Error) -> bool {
 fn accepted(reply: Option<Reply>) -> Result<Reply> {
     match reply.context("the server ended before it answered; `tenon status` shows where each task stands")? {
         Reply::Refused(why) => bail!(why),
-        Reply::Mismatch { version, .. } => bail!(
-            "a server of another release (protocol {version}, not {VERSION}) is still at work. It makes way once \
-             nothing runs; or run `tenon stop` now, then `tenon resume` your tasks"
-        ),
         reply => Ok(reply),
     }
 }

@@ -2,6 +2,7 @@
 
 mod connection;
 mod create;
+mod release;
 pub mod screen;
 mod tasks;
 
@@ -14,6 +15,7 @@ use crate::protocol::control::Request;
 use connection::Connection;
 
 pub use create::{Created, NewTask, create};
+pub use release::{OtherRelease, check_release};
 pub use tasks::{Watch, adopt, command, overview, status};
 
 /// A link to the server's pane host.

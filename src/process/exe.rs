@@ -1,5 +1,6 @@
-//! Finding the running binary again, even after an upgrade has replaced its file.
+//! Finding a running binary again, even after an upgrade has replaced its file.
 
+use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -18,6 +19,12 @@ pub fn own_exe() -> PathBuf {
     let installed = env::current_exe().unwrap_or_else(|_| "tenon".into());
     // Linux adds " (deleted)" to the name of a replaced file.
     if installed.exists() { installed } else { saved_copy().unwrap_or(installed) }
+}
+
+/// A file that holds the program at the other end of a socket. Only Linux has one that an upgrade does not replace.
+pub fn peer_exe(socket: &impl AsFd) -> Option<PathBuf> {
+    let peer = super::system::peer(socket.as_fd()).ok()?;
+    Some(PathBuf::from(format!("/proc/{peer}/exe"))).filter(|file| file.exists())
 }
 
 fn saved_copy() -> Result<PathBuf> {

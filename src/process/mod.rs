@@ -13,7 +13,7 @@ mod run;
 mod system;
 
 pub use cancel::Cancel;
-pub use exe::own_exe;
+pub use exe::{own_exe, peer_exe};
 pub use family::{kill_kept, peer_descends_from, peer_is_confined, stop};
 pub use job::{Job, cannot_start, start_failure};
 pub use keeper::kept;

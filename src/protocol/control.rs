@@ -10,7 +10,13 @@ use crate::engine::{Command, Spec};
 use crate::process::Env;
 
 /// Raised when a client and a server of different releases would misread each other.
-pub const VERSION: u32 = 1;
+const VERSION: u32 = 1;
+
+/// The version that this process speaks. In a debug build, the binary at `TENON_NEXT_RELEASE` speaks the next one.
+pub fn version() -> u32 {
+    let is_named = |path| std::env::current_exe().is_ok_and(|own| own.into_os_string() == path);
+    VERSION + u32::from(cfg!(debug_assertions) && std::env::var_os("TENON_NEXT_RELEASE").is_some_and(is_named))
+}
 
 /// The most that a server reads as one message.
 pub const MESSAGE_LIMIT: usize = 8 << 20;

@@ -1,5 +1,6 @@
 //! A role's socket: one JSON line from `tenon call`, `tenon mcp` or `tenon hook`, and one in reply.
 //! Nothing in a request says who sends it. The socket belongs to one launch.
+//! After an upgrade, a running role calls the new `tenon` against the old server, so these shapes may only grow.
 
 use std::io::BufReader;
 use std::os::unix::net::UnixStream;

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::{Server, commands};
 use crate::process::{peer_is_confined, shed_start_up_pages};
-use crate::protocol::control::{Hello, MESSAGE_LIMIT, Reply, Request, VERSION, read_line, write_line};
+use crate::protocol::control::{Hello, MESSAGE_LIMIT, Reply, Request, read_line, version, write_line};
 
 pub(super) fn serve(server: &Arc<Server>, stream: UnixStream) {
     // A server that is ending holds the lock, so the request stays unread and its client tries again.
@@ -33,10 +33,10 @@ fn answer(server: &Arc<Server>, stream: &Arc<UnixStream>) -> Result<Option<Reply
         "refused: this process was started by a role or a gate, and only a person may steer or approve a task. \
          A role has its tools: `tenon call handoff`"
     );
-    if hello.version != VERSION && hello.request != "stop" {
+    if hello.version != version() && hello.request != "stop" {
         let supervisor = server.lock();
         let ending = !supervisor.has_jobs() && !server.host.is_busy();
-        write_line(&**stream, &Reply::Mismatch { version: VERSION, ending })?;
+        write_line(&**stream, &Reply::Mismatch { version: version(), ending })?;
         return if ending { server.exit(supervisor) } else { Ok(None) };
     }
     Ok(match serde_json::from_value(hello.request).context("the request is malformed")? {

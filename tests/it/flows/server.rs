@@ -1,6 +1,7 @@
-use super::limits::say_to_server;
+use std::path::Path;
+
 use super::*;
-use crate::support::{is_running, until};
+use crate::support::{Manner, TENON, Terminal, is_running, until};
 
 /// A task `t` whose role has written a file and waits for `go`, and the role's pid.
 fn at_work() -> (World, u32) {
@@ -41,16 +42,34 @@ fn a_lost_socket_or_another_runtime_folder_still_reaches_the_same_server() {
 }
 
 #[test]
-fn a_server_of_another_release_keeps_its_roles_and_makes_way_once_idle() {
-    let (world, role) = at_work();
-    let (server, newer) = (world.server_pid().unwrap(), b"{\"version\":999,\"request\":\"from-the-future\"}\n");
-    assert_has(&say_to_server(&world, newer), r#""ending":false"#);
-    assert!(is_running(role));
+fn after_an_upgrade_the_old_release_serves_until_its_roles_are_done_and_then_makes_way() {
+    let mut world = solo(&format!("echo $$ >\"$OUT/pid-$TENON_TASK\"; await go; {SOLVE}"));
+    let installed = world.lend(Path::new(TENON));
+    let sh = |world: &World, script: &str| {
+        let output = world.command("sh").args(["-ec", script]).arg(&installed).output().unwrap();
+        assert!(output.status.success(), "{script}: {output:?}");
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    };
+    sh(&world, "$0 new Work --id t");
+    let (role, old_server) = (world.evidence("pid-t").trim().parse().unwrap(), world.server_pid().unwrap());
+    std::fs::remove_file(&installed).unwrap();
+    world.lend(Path::new(TENON));
+    world.env.insert("TENON_NEXT_RELEASE".into(), installed.to_str().unwrap().into());
+
+    assert_has(&sh(&world, "echo From a pipe | $0 new - --id second"), "that release runs your commands");
+    assert_has(&sh(&world, "$0 status second"), "From a pipe");
+    let mut terminal = Terminal::start(&world.command(&installed), 80, 24, Manner::Dark);
+    terminal.wait_for("second");
+    terminal.close();
+    assert_eq!((is_running(role), world.server_pid()), (true, Some(old_server)));
+
     world.release("go");
-    world.wait_for("t", "sign-off");
-    assert_has(&say_to_server(&world, newer), r#""ending":true"#);
-    until("the server to exit", || (!is_running(server)).then_some(()));
-    world.approve("t");
+    sh(&world, "$0 wait t; $0 wait second");
+    until("the new release to take over", || (!sh(&world, "$0 status").contains("another release")).then_some(()));
+    assert!(!is_running(old_server));
+    let approval = sh(&world, &format!("$0 approve t --tree {}", tree(&world.status("t"))));
+    assert!(!approval.contains("another release"), "{approval}");
+    assert_eq!((commits(&world, "t"), cast(&world).as_str()), (1, "dev dev"));
 }
 
 #[test]
@@ -66,7 +85,7 @@ fn a_role_runs_in_the_environment_of_the_command_that_started_its_task() {
 fn the_server_does_not_hold_its_callers_pipes_open() {
     let world = solo("await never");
     let mut shell = world.command("sh");
-    let output = shell.args(["-c", "\"$0\" new Goal --id t 7>&1", crate::support::TENON]).output().unwrap();
+    let output = shell.args(["-c", "\"$0\" new Goal --id t 7>&1", TENON]).output().unwrap();
     assert_eq!((output.stdout.as_slice(), &world.status("t")["state"]), (b"t\n".as_slice(), &"running".into()));
 }
 
