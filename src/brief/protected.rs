@@ -1,7 +1,7 @@
 //! The exact part of the check: does a brief's scope name a protected path? A broad pattern such as
 //! `**` or `*.md` does not, since it never opens one.
 
-use crate::engine::{Gate, PROTECTED, Pattern, Patterns, Plan, Scope, protected_part};
+use crate::engine::{PROTECTED, Pattern, Patterns, Plan, Scope, protected_part};
 
 /// One reason for each pattern that blocks the brief.
 pub fn reasons(plan: &Plan, scope: &[String]) -> Vec<String> {
@@ -42,11 +42,7 @@ fn named_instruction(glob: &str) -> Option<&str> {
 
 /// A gate protects the file, and no worker's role names it.
 fn is_guarded(plan: &Plan, file: &str) -> bool {
-    let protects = plan.gates.values().flat_map(|gate| match gate {
-        Gate::Command { protects, .. } => protects.as_slice(),
-        Gate::Pattern { .. } => &[],
-    });
-    let protects: Vec<String> = protects.cloned().collect();
+    let protects = plan.protects();
     let roles = plan.roles.iter().chain(plan.child.iter().flat_map(|child| &child.roles));
     let mut workers = roles.filter(|(name, _)| plan.flow.lead.as_ref() != Some(name)).map(|(_, role)| role);
     Patterns::new(&protects).is_ok_and(|guarded| guarded.covers(file))

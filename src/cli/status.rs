@@ -73,7 +73,7 @@ fn write_one(out: &mut impl Write, status: &Status) -> io::Result<()> {
     rows.extend(status.gates.iter().map(|gate| {
         let was_red = if gate.was_red { "; red on the starting tree" } else { "" };
         let waived = gate.waived.as_ref().map(|why| format!("; waived: {why}")).unwrap_or_default();
-        ("gate", format!("{} is {} on {}{was_red}{waived}", gate.name, gate.outcome.name(), short(&gate.tree)))
+        ("gate", format!("{} {} on {}{was_red}{waived}", gate.name, gate.outcome.describe(), short(&gate.tree)))
     }));
     rows.extend(
         status.proves_nothing.iter().map(|gate| ("note", format!("!{gate} proves nothing: it was red already"))),

@@ -56,6 +56,9 @@ pub struct GateResult {
     /// The end of the output. `Places::gate_log` holds more.
     pub output: String,
     pub ms: u64,
+    /// It ran beside build output from another tree, so a green is not yet proof.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub warm: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -168,6 +171,16 @@ impl GateOutcome {
             Self::Red => "red",
             Self::TimedOut => "timed out",
             Self::Broken => "broken",
+        }
+    }
+
+    /// The words that follow a gate's name in a sentence.
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Green => "is green",
+            Self::Red => "is red",
+            Self::TimedOut => "timed out",
+            Self::Broken => "is broken",
         }
     }
 }

@@ -67,6 +67,8 @@ pub struct GateRun {
     /// Pattern gates read the lines added since this tree.
     pub since: String,
     pub artifact: Option<String>,
+    /// No build output from another tree may be in the checkout.
+    pub cold: bool,
     pub setup: Option<String>,
 }
 
@@ -113,7 +115,7 @@ impl Task {
                 let artifact = handoffs.filter_map(|it| it.artifact.clone()).reduce(|all, next| all + "\n" + &next);
                 Job::Gates(GateRun { artifact, ..self.gate_run(&self.to_run(self.turn_gates(turn))) })
             }
-            Phase::Proving => Job::Gates(self.gate_run(&self.unproven())),
+            Phase::Proving => Job::Gates(GateRun { cold: true, ..self.gate_run(&self.to_prove()) }),
             Phase::Waiting(wait) => Job::WakeAt(wait.until?),
             Phase::Committing(approval) => Job::Commit(CommitOrder {
                 tree: approval.tree.clone(),
@@ -141,6 +143,7 @@ impl Task {
             head: self.head.clone(),
             since: self.since.clone(),
             artifact: None,
+            cold: false,
             setup: self.plan().setup.clone(),
         }
     }
@@ -149,7 +152,7 @@ impl Task {
     pub(super) fn command_gates(&self) -> Vec<String> {
         let named =
             |name: &String| self.plan().flow.steps.iter().flat_map(|step| &step.gates).any(|it| it.name == *name);
-        let commands = self.plan().gates.iter().filter(|(_, gate)| matches!(gate, Gate::Command { .. }));
+        let commands = self.plan().gates.iter().filter(|(_, gate)| gate.has_baseline());
         commands.map(|(name, _)| name.clone()).filter(named).collect()
     }
 
@@ -201,8 +204,19 @@ impl Task {
 
     /// The gates that still stand between this tree and its sign-off.
     pub(super) fn unproven(&self) -> Vec<String> {
-        let unwaived = self.sign_off_gates().into_iter().filter(|name| !self.waivers.contains_key(name));
-        self.to_run(unwaived.map(|name| name.as_str().into()).collect())
+        let is_proven = |name: &str| self.result(name).is_some_and(|it| it.outcome == GateOutcome::Green && !it.warm);
+        self.unwaived_gates().filter(|name| !is_proven(name)).collect()
+    }
+
+    /// The unproven gates and those before them, which may build what they need.
+    fn to_prove(&self) -> Vec<String> {
+        let (mut gates, last): (Vec<_>, _) = (self.unwaived_gates().collect(), self.unproven().pop());
+        gates.truncate(gates.iter().position(|name| Some(name) == last.as_ref()).map_or(0, |at| at + 1));
+        gates
+    }
+
+    fn unwaived_gates(&self) -> impl Iterator<Item = String> {
+        self.sign_off_gates().into_iter().filter(|name| !self.waivers.contains_key(name))
     }
 
     /// What audits undid in paths that the user has since allowed. A read-only role's changes stay undone.

@@ -135,6 +135,11 @@ impl Plan {
                     && step.back.iter().all(|back| self.flow.position(back).is_some_and(|at| at < index))
             })
     }
+
+    /// The patterns that the gates protect.
+    pub fn protects(&self) -> Vec<String> {
+        self.gates.values().flat_map(Gate::protects).cloned().collect()
+    }
 }
 
 impl Flow {
@@ -157,7 +162,25 @@ impl Role {
 
 impl Gate {
     pub fn reads_artifact(&self) -> bool {
-        matches!(self, Self::Pattern { on: Subject::Artifact, .. })
+        match self {
+            Self::Command { .. } => false,
+            Self::Pattern { on, .. } => *on == Subject::Artifact,
+        }
+    }
+
+    /// It says something about a tree alone, so it also runs on the starting one.
+    pub(super) fn has_baseline(&self) -> bool {
+        match self {
+            Self::Command { .. } => true,
+            Self::Pattern { .. } => false,
+        }
+    }
+
+    fn protects(&self) -> &[String] {
+        match self {
+            Self::Command { protects, .. } => protects,
+            Self::Pattern { .. } => &[],
+        }
     }
 }
 

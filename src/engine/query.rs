@@ -122,10 +122,6 @@ impl Task {
         let own_step = (order.duty == Duty::Step).then_some(order.step);
         let steps = self.plan().flow.steps.iter().zip(&self.steps).enumerate();
         let frozen = steps.filter(|(index, (step, _))| step.freeze && Some(*index) != own_step);
-        let protects = self.plan().gates.values().flat_map(|gate| match gate {
-            Gate::Command { protects, .. } => protects.as_slice(),
-            Gate::Pattern { .. } => &[],
-        });
         let conflicts = self.merging.iter().flat_map(|merging| &merging.conflicts);
         Scope {
             writes: role.writes.clone(),
@@ -133,7 +129,7 @@ impl Task {
             // A child's own scope keeps it clear of its siblings, so no later brief replaces it.
             brief: self.spec.brief.as_ref().or_else(|| self.brief_for(own_step?)).map(|brief| brief.scope.clone()),
             frozen: frozen.flat_map(|(_, (_, state))| state.changed.iter().cloned()).collect(),
-            protects: protects.cloned().collect(),
+            protects: self.plan().protects(),
             allowed: self.allowed.iter().cloned().chain(conflicts.map(|path| exact_pattern(path))).collect(),
         }
     }

@@ -12,7 +12,7 @@ use crate::engine::{Gate, GateOutcome, GateResult, GateRun, Subject};
 use crate::places::create_private;
 use crate::process::Cancel;
 use crate::sandbox::Sandbox;
-use crate::workspace::{Lease, Site};
+use crate::workspace::{Lease, Site, Warmth};
 use pattern::Check;
 
 /// Runs each gate, in order. A gate that cannot run is a broken result, not an error.
@@ -23,10 +23,10 @@ pub fn run(site: &Site, run: &GateRun, sandbox: &Sandbox, cancel: &Cancel) -> Re
         let log = site.places.gate_log(&site.task, name, &run.tree);
         let folder = log.parent().unwrap_or(&log);
         create_private(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-        let mut began = Instant::now();
+        let (mut began, mut warm) = (Instant::now(), false);
         let judged = match gate {
-            Gate::Command { run: command, timeout_ms, .. } => bench.ready().and_then(|lease| {
-                began = Instant::now();
+            Gate::Command { run: command, timeout_ms, .. } => bench.ready().and_then(|(lease, warmth)| {
+                (began, warm) = (Instant::now(), warmth == Warmth::Warm);
                 let ran = lease.run(command, &log, Duration::from_millis(*timeout_ms), sandbox, cancel)?;
                 Ok((outcome(ran.code), ran.output))
             }),
@@ -45,7 +45,7 @@ pub fn run(site: &Site, run: &GateRun, sandbox: &Sandbox, cancel: &Cancel) -> Re
             fs::write(&log, &output).map(|()| (GateOutcome::Broken, output)) as io::Result<_>
         })?;
         let ms = u64::try_from(began.elapsed().as_millis()).unwrap_or(u64::MAX);
-        results.push(GateResult { name: name.clone(), tree: run.tree.clone(), outcome, output, ms });
+        results.push(GateResult { name: name.clone(), tree: run.tree.clone(), outcome, output, ms, warm });
     }
     Ok(results)
 }
@@ -63,7 +63,7 @@ struct Bench<'a> {
 
 impl Bench<'_> {
     /// The checkout, with whatever the gate before did to the tree undone.
-    fn ready(&mut self) -> Result<&Lease> {
+    fn ready(&mut self) -> Result<(&Lease, Warmth)> {
         if let Some(why) = &self.unusable {
             anyhow::bail!("{why}");
         }
@@ -71,9 +71,10 @@ impl Bench<'_> {
             Some(lease) => lease,
             None => self.site.lease(&self.run.head, self.cancel)?,
         };
-        let held = lease.hold(&self.run.tree, self.run.setup.as_deref(), self.sandbox, self.cancel);
-        held.inspect_err(|error| self.unusable = Some(format!("{error:#}")))?;
-        Ok(self.lease.insert(lease))
+        let wanted = if self.run.cold { Warmth::Cold } else { Warmth::Warm };
+        let held = lease.hold(&self.run.tree, self.run.setup.as_deref(), wanted, self.sandbox, self.cancel);
+        let warmth = held.inspect_err(|error| self.unusable = Some(format!("{error:#}")))?;
+        Ok((self.lease.insert(lease), warmth))
     }
 }
 

@@ -90,7 +90,7 @@ impl Page<'_> {
             self.say(format_args!("Left out for length: {}. Read the whole diff in {path}", cut::few(left_out, 20)));
         }
         let results = self.task.latest_results().into_iter().filter(|result| result.tree == self.order.tree);
-        let results: Vec<_> = results.map(|result| format!("{} is {}", result.name, result.outcome.name())).collect();
+        let results: Vec<_> = results.map(|result| format!("{} {}", result.name, result.outcome.describe())).collect();
         if !results.is_empty() {
             self.say(format_args!("Tenon ran the gates on this tree: {}.", results.join(", ")));
         }

@@ -67,10 +67,12 @@ pub fn describe(task: &Task, event: &Event) -> Option<String> {
             changed.into_iter().chain(undone).reduce(|all, line| all + "\n" + &line)?
         }
         Event::Baseline(results) => {
-            let each = results.iter().map(|result| format!("{} is {}", result.name, result.outcome.name()));
+            let each = results.iter().map(|result| format!("{} {}", result.name, result.outcome.describe()));
             format!("on the starting tree, {}", each.reduce(|all, next| all + ", " + &next)?)
         }
-        Event::Gated(result) => format!("gate {} is {} on {}", result.name, result.outcome.name(), short(&result.tree)),
+        Event::Gated(result) => {
+            format!("gate {} {} on {}", result.name, result.outcome.describe(), short(&result.tree))
+        }
         Event::Waived { gate, why } => format!("the user waived gate {gate}: {why}"),
         Event::Allowed(pattern) => format!("the user allowed {pattern}"),
         Event::List(change) => describe_list(change)?,

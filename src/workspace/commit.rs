@@ -13,6 +13,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use super::checkout::Head;
 use super::git::{Git, NO_HOOKS, own_env};
 use super::name::{path_of, path_text};
+use super::output::Warmth;
 use super::pool::{Lease, Purpose};
 use super::record::Record;
 use super::{Site, diff, files, include};
@@ -41,7 +42,7 @@ impl Site {
         let can_run = |hook: &&str| hooks.join(hook).metadata().is_ok_and(|it| it.permissions().mode() & 0o111 != 0);
         let lease = if configured || COMMIT_HOOKS.iter().any(can_run) {
             let lease = self.lease_for(Purpose::Commit, &order.parent, cancel)?;
-            lease.hold(&order.tree, order.setup.as_deref(), sandbox, cancel)?;
+            lease.hold(&order.tree, order.setup.as_deref(), Warmth::Warm, sandbox, cancel)?;
             self.copy_hooks(&user, &lease, &order.tree)?;
             lease
         } else {

@@ -3,7 +3,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
 use walkdir::WalkDir;
@@ -11,6 +10,7 @@ use walkdir::WalkDir;
 use super::checkout::{Checkout, Head, digest};
 use super::index::Index;
 use super::name::{path_of, path_text, split};
+use super::output::{self, Warmth};
 use super::record::{Record, Setup};
 use super::{Site, diff, files, include};
 use crate::process::Cancel;
@@ -74,6 +74,8 @@ pub(super) struct Order<'a> {
     pub staged: &'a str,
     pub included: BTreeSet<String>,
     pub setup: Option<&'a str>,
+    /// Absent for a worktree, whose ignored files may be somebody's.
+    pub warmth: Option<Warmth>,
 }
 
 impl Site {
@@ -84,9 +86,10 @@ impl Site {
         sandbox: &Sandbox,
         cancel: &Cancel,
     ) -> Result<Record> {
-        let was_filled = checkout.is_filled();
         let saved = Record::load(&checkout.home)?;
-        let mut record = if was_filled { saved.clone() } else { checkout.empty().map(|()| Record::default())? };
+        let mut record =
+            if checkout.is_filled() { saved.clone() } else { checkout.empty().map(|()| Record::default())? };
+        record.output_of.take_if(|tree| tree != order.tree);
         record.included.difference(&order.included).try_for_each(|path| files::remove_below(&checkout.root, path))?;
         record.included.clone_from(&order.included);
         if let Some(stale) = record.setup.take_if(|done| !is_current(checkout, &saved, done, order)) {
@@ -103,14 +106,16 @@ impl Site {
             checkout.force(order.tree)?;
             checkout.link(order.head, order.staged)
         };
-        if was_filled {
+        let saved = record.clone();
+        if let Some((before, _)) = Index::kept(&checkout.home) {
             // Once under the rules that were left there, and once under those of the new tree.
             sweep(checkout, &record)?;
-            outwait_bytecode(checkout, order.tree);
             fill()?;
             sweep(checkout, &record)?;
+            output::thin(checkout, &mut record, order, &before)?;
         } else {
             fill()?;
+            record.output_of = order.warmth.map(|_| order.tree.to_owned());
         }
 
         if let Some(command) = order.setup.filter(|_| record.setup.is_none()) {
@@ -118,7 +123,12 @@ impl Site {
             fill()?;
             record.set_leftovers(&checkout.root, checkout.untracked()?);
             let installed = installed(&checkout.root);
-            record.setup = Some(Setup { command: command.to_owned(), tree: order.tree.to_owned(), installed });
+            let done = Setup { command: command.to_owned(), tree: order.tree.to_owned(), installed, made: None };
+            record.setup = Some(done.clone());
+            let made = order.warmth.map(|_| output::made_by_setup(checkout, &record)).transpose()?;
+            record.setup = Some(Setup { made, ..done });
+        }
+        if record != saved {
             record.save(&checkout.home)?;
         }
         Ok(record)
@@ -128,6 +138,7 @@ impl Site {
 /// What `setup` made still fits, and nothing has altered the dependencies.
 fn is_current(checkout: &Checkout, record: &Record, done: &Setup, order: &Order) -> bool {
     order.setup.is_some_and(|command| fits(checkout, record, command, order.tree))
+        && done.made.is_some()
         && done.installed.iter().all(|(folder, stamp)| stamp_of(&checkout.root.join(path_of(folder))) == *stamp)
 }
 
@@ -146,21 +157,6 @@ fn sweep(checkout: &Checkout, record: &Record) -> Result<()> {
         .iter()
         .filter(|path| !record.included.contains(*path) && !record.leftovers.contains_key(*path))
         .try_for_each(|path| files::remove_below(&checkout.root, path))
-}
-
-/// Python trusts its cached bytecode while a source keeps its size and the whole second of its
-/// time. So a source is not replaced within the second in which it was written.
-fn outwait_bytecode(checkout: &Checkout, tree: &str) {
-    let Some((held, _)) = Index::kept(&checkout.home) else { return };
-    let changes = diff::changes(&checkout.git, &held, tree).unwrap_or_default();
-    let sources = changes.iter().filter(|change| change.path.ends_with(".py"));
-    let written = sources.filter_map(|change| files::inspect(&checkout.root, &change.path)?.modified().ok()).max();
-    let second = written.and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default().as_secs();
-    // File times come from a clock that runs some milliseconds behind.
-    let pause = Duration::from_millis(1020);
-    if let Ok(left) = (UNIX_EPOCH + Duration::from_secs(second) + pause).duration_since(SystemTime::now()) {
-        std::thread::sleep(left.min(pause));
-    }
 }
 
 fn installed(root: &Path) -> BTreeMap<String, String> {

@@ -20,6 +20,7 @@ mod land;
 mod look;
 mod name;
 mod origin;
+mod output;
 mod pool;
 mod record;
 mod refresh;
@@ -40,6 +41,7 @@ pub use furnish::is_manifest;
 pub use git::OLDEST_GIT;
 pub use name::{path_of, path_text};
 pub use origin::{branch_exists, origin, usable_git};
+pub use output::Warmth;
 pub use pool::Lease;
 
 use crate::engine::Origin;

@@ -9,6 +9,7 @@ use anyhow::{Result, bail};
 
 use super::checkout::{Checkout, Head};
 use super::furnish::Order;
+use super::output::Warmth;
 use super::record::Record;
 use super::{Site, files};
 use crate::engine::Revision;
@@ -46,7 +47,7 @@ impl Site {
     /// A copy of a tree, of which nothing is kept.
     pub fn copy(&self, tree: &str, head: &Revision, sandbox: &Sandbox, cancel: &Cancel) -> Result<Lease> {
         let lease = self.lease_for(Purpose::Reading, head, cancel)?;
-        lease.hold(tree, None, sandbox, cancel).map(|()| lease)
+        lease.hold(tree, None, Warmth::Cold, sandbox, cancel).map(|_| lease)
     }
 
     pub(super) fn lease_for(&self, purpose: Purpose, head: &Revision, cancel: &Cancel) -> Result<Lease> {
@@ -85,20 +86,36 @@ impl Lease {
     }
 
     /// Makes the checkout hold `tree`, undoing what any command did to it, and runs `setup` if it is due.
-    pub fn hold(&self, tree: &str, setup: Option<&str>, sandbox: &Sandbox, cancel: &Cancel) -> Result<()> {
+    /// Tells whether output from another tree is still there.
+    pub fn hold(
+        &self,
+        tree: &str,
+        setup: Option<&str>,
+        warmth: Warmth,
+        sandbox: &Sandbox,
+        cancel: &Cancel,
+    ) -> Result<Warmth> {
         let included = Record::load(&self.site.home())?.included;
-        let order = Order { tree, head: Head::Detached(&self.head.commit), staged: tree, included, setup };
-        let furnish = || self.site.furnish(&self.checkout, &order, sandbox, cancel).map(drop);
-        let was_warm = self.checkout.is_filled();
-        match furnish() {
+        let order = Order {
+            tree,
+            head: Head::Detached(&self.head.commit),
+            staged: tree,
+            included,
+            setup,
+            warmth: Some(warmth),
+        };
+        let furnish = || self.site.furnish(&self.checkout, &order, sandbox, cancel);
+        let was_filled = self.checkout.is_filled();
+        let record = match furnish() {
             // A gate can leave a checkout past mending, and nothing in it is worth keeping.
-            Err(error) if was_warm && !error.is::<super::shell::SetupFailed>() => {
+            Err(error) if was_filled && !error.is::<super::shell::SetupFailed>() => {
                 files::remove(&self.checkout.home)?;
                 crate::places::create_private(&self.checkout.home)?;
                 furnish()
             }
             other => other,
-        }
+        }?;
+        Ok(if record.output_of.is_some() { Warmth::Cold } else { Warmth::Warm })
     }
 }
 

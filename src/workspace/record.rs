@@ -24,6 +24,8 @@ pub(super) struct Record {
     pub leftovers: BTreeMap<String, String>,
     /// The latest `setup` that succeeded here.
     pub setup: Option<Setup>,
+    /// In the pool, the one tree from which all the output here was built, if there is just one.
+    pub output_of: Option<String>,
     /// The tree on which `setup` last failed between roles. It is not tried on that one again.
     pub setup_failed_on: Option<String>,
     /// Set while `setup` runs between roles.
@@ -42,6 +44,8 @@ pub(super) struct Setup {
     pub tree: String,
     /// The folders of dependencies that it filled, each with a digest of its files' sizes and times.
     pub installed: BTreeMap<String, String>,
+    /// In the pool, the other files and folders that it made, each with a digest.
+    pub made: Option<BTreeMap<String, String>>,
 }
 
 /// How a worktree stood before `setup` ran again.
@@ -99,6 +103,6 @@ impl Record {
     }
 }
 
-fn state_of(root: &Path, path: &str) -> String {
+pub(super) fn state_of(root: &Path, path: &str) -> String {
     if path.ends_with('/') { stamp_of(&root.join(path_of(path))) } else { fingerprint(root, path) }
 }

@@ -46,7 +46,7 @@ impl Site {
         record.save(&worktree.home)?;
 
         let ran = self.run_setup(&worktree, command, sandbox, cancel);
-        let done = Setup { command: command.to_owned(), tree: tree.to_owned(), installed: BTreeMap::new() };
+        let done = Setup { command: command.to_owned(), tree: tree.to_owned(), installed: BTreeMap::new(), made: None };
         record.setup = ran.is_ok().then_some(done);
         record.setup_failed_on = (ran.is_err() && !cancel.is_cancelled()).then(|| tree.to_owned());
         self.end_refresh(&worktree, &mut record, head).and(ran)

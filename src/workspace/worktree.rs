@@ -47,7 +47,14 @@ impl Site {
         }
         let refs = [(self.branch(), start.head.commit.as_str()), (self.snapshot_ref(0), &start.tree)];
         let (branch, included) = (self.branch(), include::listed(self)?);
-        let order = Order { tree: &start.tree, head: Head::Branch(&branch), staged: &start.head.tree, included, setup };
+        let order = Order {
+            tree: &start.tree,
+            head: Head::Branch(&branch),
+            staged: &start.head.tree,
+            included,
+            setup,
+            warmth: None,
+        };
         let (set_refs, furnish) =
             (|| worktree.git.set_refs(&refs), || self.furnish(&worktree, &order, sandbox, cancel));
         // `setup` may ask git about the branch.

@@ -132,7 +132,7 @@ impl Rules<'_> {
         let mut failed = self.task.latest_results();
         failed.retain(|result| result.tree == self.task.tree && result.outcome != GateOutcome::Green);
         for GateResult { name, outcome, output, .. } in failed.into_iter().cloned().collect::<Vec<_>>() {
-            self.note(&format!("gate `{name}`"), step, Seat::Step, format!("It is {}:\n{output}", outcome.name()));
+            self.note(&format!("gate `{name}`"), step, Seat::Step, format!("It {}:\n{output}", outcome.describe()));
         }
     }
 

@@ -144,7 +144,7 @@ impl Task {
     pub fn explain(&self, failure: &Failure) -> String {
         match failure {
             Failure::Gates(results) => {
-                let each = results.iter().map(|result| format!("gate `{}` is {}", result.name, result.outcome.name()));
+                let each = results.iter().map(|result| format!("gate `{}` {}", result.name, result.outcome.describe()));
                 each.collect::<Vec<_>>().join(", ")
             }
             Failure::Flag(launch) => {

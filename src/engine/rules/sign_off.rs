@@ -44,7 +44,10 @@ impl Rules<'_> {
         let Some(gate) = self.task.unproven().into_iter().next() else { return self.go(Next::Prove) };
         let why = match self.task.result(&gate) {
             Some(result) if result.outcome != GateOutcome::Broken => {
-                format!("gate `{gate}` is {} on the tree to be signed off", result.outcome.name())
+                let mut earlier = self.task.gates.iter().filter(|it| it.name == gate && it.tree == result.tree);
+                let was_green = earlier.any(|it| it.warm && it.outcome == GateOutcome::Green);
+                let hint = if was_green { "; it had passed beside build output from another tree" } else { "" };
+                format!("gate `{gate}` {} on the tree to be signed off{hint}", result.outcome.describe())
             }
             result => format!("gate `{gate}` could not run: {}", last_line(result.map_or("", |it| &it.output))),
         };

@@ -28,7 +28,7 @@ impl Promises {
         for event in events {
             match event {
                 Event::Entered(step) => self.cursor = *step,
-                Event::Gated(result) if result.outcome == GateOutcome::Green => {
+                Event::Gated(result) if result.outcome == GateOutcome::Green && !result.warm => {
                     self.green.insert((result.name.clone(), result.tree.clone()));
                 }
                 Event::Waived { gate, .. } => {

@@ -132,7 +132,8 @@ impl Simulation {
                 2..=7 => GateOutcome::Red,
                 _ => GateOutcome::Green,
             };
-            GateResult { name: name.clone(), tree: run.tree.clone(), outcome, output: String::new(), ms: 1 }
+            let warm = !run.cold && self.rng.bool();
+            GateResult { name: name.clone(), tree: run.tree.clone(), outcome, output: String::new(), ms: 1, warm }
         };
         run.gates.iter().map(result).collect()
     }

@@ -184,7 +184,14 @@ impl<'a> Script<'a> {
     fn result(&self, name: &str, outcome: GateOutcome) -> GateResult {
         let output =
             if outcome == GateOutcome::Red { "\x1b[31mFAIL\x1b[0m 할인: wanted 90000, got 100000\n" } else { "ok\n" };
-        GateResult { name: name.into(), tree: self.task.tree.clone(), outcome, output: output.into(), ms: 4200 }
+        GateResult {
+            name: name.into(),
+            tree: self.task.tree.clone(),
+            outcome,
+            output: output.into(),
+            ms: 4200,
+            warm: false,
+        }
     }
 
     fn gate(&mut self, name: &str, outcome: GateOutcome) {

@@ -36,23 +36,6 @@ run = 'grep -q raw code.txt && test -e README.md -a ! -e extra -a ! -e inner -a 
 }
 
 #[test]
-fn the_checkout_stays_warm_and_setup_runs_again_only_for_a_manifest() {
-    let world = World::new();
-    world.write(".gitignore", "cache/\n");
-    let config =
-        "setup = 'echo $PWD >>$OUT/setups'\n[gates.test]\nrun = 'mkdir -p cache; echo >>cache/runs; wc -l <cache/runs'";
-    solo(&world, config, ALL, "[ $N = 3 ] && echo {} >package.json; echo $N >code.txt");
-    let gate_setups = || world.evidence("setups").matches("/checkouts/").count();
-    world.start("first");
-    world.wait_for("first", "sign-off");
-    run_to(&world, "sign-off");
-    assert_eq!((gate_log(&world, "test").trim(), gate_setups()), ("4", 1));
-    world.ok(&["reject", TASK, "-m", "Add the manifest"]);
-    world.wait_for(TASK, "sign-off");
-    assert_eq!(gate_setups(), 2);
-}
-
-#[test]
 fn what_setup_changes_is_nobodys_work() {
     let world = World::new();
     let config =
@@ -123,6 +106,7 @@ fn a_gate_is_stopped_at_its_time_limit_with_all_that_it_started() {
         "[gates.test]\ntimeout = '3s'\nrun = 'test -e new || exit 0; setsid sleep 600 & echo $! >$OUT/pid; sleep 600'";
     solo(&world, config, ALL, "touch new");
     assert_eq!(passed(&run_to(&world, "tries")), [("test", false)]);
+    assert!(world.status(TASK)["why"].as_str().unwrap().ends_with("gate `test` timed out"));
     assert!(!is_running(world.evidence("pid").trim().parse().unwrap()));
 }
 

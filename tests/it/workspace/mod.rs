@@ -6,6 +6,7 @@ mod commit;
 mod gates;
 mod hidden;
 mod land;
+mod output;
 mod recovery;
 mod repositories;
 mod setup;
