@@ -7,6 +7,7 @@ use clap_complete::Shell;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
+  mkdir -p ~/.local/share/bash-completion/completions ~/.zfunc ~/.config/fish/completions
   tenon completions bash > ~/.local/share/bash-completion/completions/tenon
   tenon completions zsh > ~/.zfunc/_tenon
   tenon completions fish > ~/.config/fish/completions/tenon.fish")]

@@ -8,9 +8,9 @@ use crate::config::{self, Kind};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  tenon defaults                                       Every setting, with its default
-  tenon defaults role                                  The names of the built-in roles
-  tenon defaults flow pair > .tenon/flows/pair.toml    Start a flow of your own")]
+  tenon defaults         # every setting, with its default
+  tenon defaults role    # the names of the built-in roles
+  mkdir -p .tenon/flows && tenon defaults flow pair > .tenon/flows/pair.toml")]
 pub struct Args {
     kind: Option<Kind>,
     /// Without it, list the names

@@ -9,8 +9,8 @@ use clap::{Command, CommandFactory};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  tenon man | man -l -                        Read it
-  tenon man --dir ~/.local/share/man/man1     Install it, and a page for each command")]
+  tenon man | man -l -                       # read it
+  tenon man --dir ~/.local/share/man/man1    # install it, and a page for each command")]
 pub struct Args {
     /// Write tenon.1 and a page for each command into this folder
     #[arg(long, value_name = "FOLDER")]

@@ -132,17 +132,18 @@ commands! {
 /// Supervise a team of coding agents. With no command, attach the terminal interface.
 #[derive(Parser)]
 #[command(name = "tenon", version, after_help = EXAMPLES)]
-pub struct Cli {
+struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
 }
 
 const EXAMPLES: &str = "\
 Examples:
-  tenon demo                          Watch a whole run on a scratch repository
-  tenon init                          Write .tenon/ for this repository
-  tenon new \"Fix the cart total\"      Start a task; then run `tenon` to watch it
-  tenon approve ID --tree HASH        Commit the tree that you reviewed
+  tenon demo                                  # watch a whole run on a scratch repository
+  tenon init                                  # write .tenon/ for this repository
+  tenon new \"Fix the cart total\" --id cart    # then `tenon` watches it
+  tenon wait cart                             # prints the tree that waits for sign-off
+  tenon approve cart --tree HASH              # commit the tree that you reviewed
 
 Exit codes: 0 success, 1 refusal or failure, 2 wrong usage, 124 `wait` timed out.";
 

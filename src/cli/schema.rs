@@ -11,7 +11,7 @@ use crate::ui::{Layout, ThemeFile};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
-  tenon schema config > .tenon/schema.json    Then begin config.toml with `#:schema ./schema.json`")]
+  tenon schema config > .tenon/schema.json    # then begin config.toml with `#:schema ./schema.json`")]
 pub struct Args {
     kind: File,
 }

@@ -11,7 +11,7 @@ With no option, reads the JSON of the `triage` role tool from standard input.
 
 Examples:
   tenon triage cart --accept F1 --merge F2=I1
-  tenon triage cart --dismiss F3 --close I2 -m \"Out of scope\"")]
+  tenon triage cart --dismiss F3 --close I1 -m \"Out of scope\"")]
 pub struct Args {
     /// The task
     id: String,

@@ -1,98 +1,25 @@
-//! The manual and what is generated from the code: each example loads, and nothing has drifted.
+//! The manual and what is generated from the code: nothing has drifted.
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use clap::CommandFactory;
-use clap::error::ErrorKind;
 use regex::Regex;
 use serde_json::Value;
-use tenon::cli::Cli;
 
-use super::{TEST_GATE, assert_has, assert_lacks, project};
+use super::{assert_has, assert_lacks, project};
 use crate::support::{World, put};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
-fn pages() -> Vec<(PathBuf, String)> {
+/// Each page's path from the top of the project, and its text.
+pub(super) fn pages() -> Vec<(String, String)> {
     let docs = fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let top = fs::read_dir(ROOT).unwrap().map(|entry| entry.unwrap().path());
     let pages = top.chain(docs).filter(|path| path.extension().is_some_and(|it| it == "md"));
-    pages.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
-}
-
-/// The fenced blocks in these languages.
-fn blocks(page: &str, languages: &[&str]) -> Vec<String> {
-    let fence = Regex::new(r"(?ms)^ *```(\w*)\n(.*?)^ *```").unwrap();
-    fence.captures_iter(page).filter(|it| languages.contains(&&it[1])).map(|it| it[2].to_owned()).collect()
-}
-
-/// An example begins with a comment that names its file, and may use the files before it on its page.
-#[test]
-fn every_example_file_loads() {
-    let named = Regex::new(r"\A(?:---\n)? *# (\.tenon|\.claude|~/\.config/tenon)(/[\w./-]*\w).*\n").unwrap();
-    let mut loaded = 0;
-    for (page, text) in pages() {
-        let world = World::new();
-        for example in blocks(&text, &["toml", "markdown", "md"]) {
-            let name = named.captures(&example).unwrap_or_else(|| panic!("{page:?} does not name:\n{example}"));
-            let path = format!("{}{}", &name[1], &name[2]);
-            let path = path.strip_prefix("~/").map_or_else(|| world.repo.join(&path), |rest| world.home.join(rest));
-            put(&path, if example.starts_with("---") { &example } else { &example[name[0].len()..] });
-            // Most examples take a `test` gate for granted, so the config that they did not write has one.
-            let configs = [world.repo.join(".tenon/config.toml"), world.home.join(".config/tenon/config.toml")];
-            if !configs.iter().any(|file| fs::read_to_string(file).is_ok_and(|text| text.contains("[gates.test]"))) {
-                put(configs.iter().find(|file| **file != path).unwrap(), TEST_GATE);
-            }
-            let ran = world.run(&["check"]);
-            assert!(ran.code == 0 && !ran.stderr.contains("is ignored"), "{page:?}:\n{example}\n{}", ran.stderr);
-            loaded += 1;
-        }
-    }
-    assert!(loaded >= 8, "only {loaded} examples were found");
-}
-
-#[test]
-fn every_example_command_parses() {
-    let command = Regex::new(r"(?m)(?:^ *|^\$ |\| |&& )(tenon(?: .*)?)$").unwrap();
-    let mut parsed = 0;
-    for (page, text) in pages() {
-        let scripts = blocks(&text, &["sh", "console", "bash"]).join("").replace("\\\n", " ");
-        for line in command.captures_iter(&scripts) {
-            let words = shell_words::split(&line[1]).unwrap_or_else(|error| panic!("{page:?}: {}: {error}", &line[1]));
-            let words = words.iter().take_while(|word| !word.starts_with(['|', '>', '<', '&', ';']));
-            let outcome = Cli::command().try_get_matches_from(words);
-            if let Some(error) =
-                outcome.err().filter(|it| ![ErrorKind::DisplayHelp, ErrorKind::DisplayVersion].contains(&it.kind()))
-            {
-                panic!("{page:?}: {}\n{error}", &line[1]);
-            }
-            parsed += 1;
-        }
-    }
-    assert!(parsed >= 10, "only {parsed} commands were found");
-}
-
-/// All but the commands that open the interface or examine the machine, which have tests of their own.
-#[test]
-fn the_first_task_works_as_written() {
-    let world = World::new();
-    world.write("Makefile", "test:\n\ttest -s cart\n");
-    world.commit_all();
-    world.role("developer", "extends: developer", "echo try $N >cart; pass");
-    world.role("reviewer", "extends: reviewer", "pass");
-    let page = fs::read_to_string(Path::new(ROOT).join("docs/first-task.md")).unwrap();
-    let (hash, mut printed) = (Regex::new(r"--tree (\w+)").unwrap(), String::new());
-    for line in blocks(&page, &["sh"]).concat().lines() {
-        let line = line.replace("HASH", hash.captures(&printed).map_or("", |it| it.get(1).unwrap().as_str()));
-        let words = shell_words::split(&line).unwrap();
-        let args: Vec<_> = words.iter().skip(1).map(String::as_str).collect();
-        if !matches!(args[..], [] | ["demo" | "doctor"]) {
-            printed = world.ok(&args);
-        }
-    }
-    assert_eq!(fs::read_to_string(world.repo.join("cart")).unwrap(), "try 2\n");
+    pages
+        .map(|path| (path.strip_prefix(ROOT).unwrap().display().to_string(), fs::read_to_string(&path).unwrap()))
+        .collect()
 }
 
 #[test]
@@ -100,7 +27,7 @@ fn every_link_between_pages_leads_to_a_file() {
     let link = Regex::new(r"\]\(([\w./-]+)[#)]").unwrap();
     for (page, text) in pages() {
         for target in link.captures_iter(&text) {
-            assert!(page.with_file_name(&target[1]).exists(), "{page:?} links to {}", &target[1]);
+            assert!(Path::new(ROOT).join(&page).with_file_name(&target[1]).exists(), "{page} links to {}", &target[1]);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Config files, `init`, `check`, prompts, the demo and the manual.
 
 mod demo;
+mod examples;
 mod files;
 mod flows;
 mod init;

@@ -1,11 +1,13 @@
 //! One hermetic harness for all tests.
 
+mod sshd;
 mod terminal;
 mod user;
 mod world;
 
 use std::time::{Duration, Instant};
 
+pub use sshd::Sshd;
 pub use terminal::*;
 pub use world::*;
 

@@ -1,62 +1,25 @@
 //! Over ssh, inside tmux, and from two terminals at once.
 
-use std::net::{TcpListener, TcpStream};
-use std::process::{Child, Stdio};
-
 use super::{SOLVE, attach, commits, solo};
-use crate::support::{ENTER, Manner, TENON, Terminal, World, put, until};
+use crate::support::{ENTER, Manner, Sshd, TENON, Terminal, World, put};
 
-/// An sshd on loopback that lets in one key of the test's own, into a tmux of the test's own.
+/// A host on which each login leads into the same tmux.
 struct Remote<'a> {
     world: &'a World,
-    sshd: Child,
-    port: u16,
+    sshd: Sshd,
 }
 
 impl<'a> Remote<'a> {
     fn start(world: &'a World) -> Self {
-        let root = world.root.display();
-        for key in ["host", "user"] {
-            let made = world
-                .command("ssh-keygen")
-                .args(["-q", "-t", "ed25519", "-N", "", "-f"])
-                .arg(world.root.join(key))
-                .status();
-            assert!(made.unwrap().success());
-        }
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let config = format!(
-            "ListenAddress 127.0.0.1:{port}\nHostKey {root}/host\nAuthorizedKeysFile {root}/user.pub\nPidFile none\n\
-             StrictModes no\nUsePAM no\nPermitUserRC no\nAuthenticationMethods publickey\nSetEnv HOME={root}/home\n"
-        );
-        put(&world.root.join("sshd_config"), config);
         put(&world.root.join("tmux.conf"), "set -g status off\n");
-        let host_key = std::fs::read_to_string(world.root.join("host.pub")).unwrap();
-        put(&world.root.join("known_hosts"), format!("[127.0.0.1]:{port} {host_key}"));
-        // Run as root, sshd needs this folder, which its service would have made.
-        _ = std::fs::create_dir("/run/sshd");
-        let mut sshd = world.command("/usr/sbin/sshd");
-        sshd.args(["-D", "-f", &format!("{root}/sshd_config"), "-E", &format!("{root}/sshd.log")]);
-        let remote = Self { world, sshd: sshd.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(), port };
-        until("sshd to listen", || TcpStream::connect(("127.0.0.1", port)).ok());
-        remote
+        Self { world, sshd: Sshd::start(world) }
     }
 
     fn log_in(&self) -> Terminal {
-        let (world, root) = (self.world, self.world.root.display());
-        let variables = shell_words::join(world.env.iter().map(|(name, value)| format!("{name}={value}")));
+        let root = self.world.root.display();
         let tmux = format!("tmux -u -S {root}/tmux -f {root}/tmux.conf new-session -A -D -s work {TENON}");
-        let mut ssh = world.command("ssh");
-        ssh.args(["-t", "-F", "none", "-p", &self.port.to_string(), "-i", &format!("{root}/user")]);
-        ssh.args([
-            "-o",
-            "IdentitiesOnly=yes",
-            "-o",
-            "BatchMode=yes",
-            "-o",
-            &format!("UserKnownHostsFile={root}/known_hosts"),
-        ]);
-        ssh.args(["127.0.0.1", &format!("cd {root}/repo && exec env {variables} {tmux}")]);
+        let mut ssh = self.world.command("ssh");
+        ssh.args(["-t", "-F"]).arg(&self.sshd.client_config).args(["host", &format!("cd {root}/repo && exec {tmux}")]);
         let terminal = Terminal::start(&ssh, 80, 24, Manner::Dark);
         terminal.wait_for("2 Live");
         terminal
@@ -66,8 +29,6 @@ impl<'a> Remote<'a> {
 impl Drop for Remote<'_> {
     fn drop(&mut self) {
         _ = self.world.command("tmux").arg("-S").arg(self.world.root.join("tmux")).arg("kill-server").output();
-        _ = self.sshd.kill();
-        _ = self.sshd.wait();
     }
 }
 
