@@ -1,17 +1,20 @@
 #!/usr/bin/env python3
-"""How fast the interface opens and scrolls a large diff and a long issue list.
+"""How fast every screen opens and moves, at a usual size and at ten times it.
 
-usage: benches/interface.py [TENON] [--lines N] [--issues N] [--runs N]
+usage: benches/interface.py [TENON] [--scales N ...] [--runs N]
 
-Runs the real binary in a 200x50 terminal, on a task that waits for sign-off. Each figure is the time from a key to
-the output that answers it, so it includes the server's drawing. The result is a Markdown table.
+Runs the real binary in a 200x50 terminal. Each figure is the time from a key to the output that answers it, so it
+includes the server's drawing. The diff is made of this project's own files, with seeded random edits. The result is a
+Markdown table.
 """
 
 import argparse
 import fcntl
+import itertools
 import json
 import os
 import pty
+import random
 import re
 import select
 import statistics
@@ -23,21 +26,29 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-FILES = 40
-PAGE_DOWN = b"\x1b[6~"
+from supervisor import HANDOFF, World, put
+
+PROJECT = Path(__file__).resolve().parent.parent
+USUAL = {"diff lines": 20_000, "issues": 1_000, "finished tasks": 100, "events": 10_000, "lines of gate output": 5_000}
+ENTER, ESC, PAGE_DOWN, PAGE_UP = b"\r", b"\x1b[27u", b"\x1b[6~", b"\x1b[5~"
 FINDINGS_IN_A_HANDOFF = 1000
+
+Times = dict[str, list[float]]
 
 
 class Terminal:
     """It answers the questions by which frames are paced, and draws nothing."""
 
-    def __init__(self, tenon: str, repo: Path, env: dict[str, str]) -> None:
+    def __init__(self, world: World, times: Times) -> None:
+        self.times, self.tail = times, b""
         self.fd, inner = pty.openpty()
-        fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("HHHH", 50, 200, 0, 0))
-        command = ["setsid", "--ctty", tenon]
-        self.process = subprocess.Popen(command, cwd=repo, env=env, stdin=inner, stdout=inner, stderr=inner)
+        self.resize(200)
+        command = ["setsid", "--ctty", world.binary]
+        self.process = subprocess.Popen(command, cwd=world.repo, env=world.env, stdin=inner, stdout=inner, stderr=inner)
         os.close(inner)
-        self.tail = b""
+
+    def resize(self, columns: int) -> None:
+        fcntl.ioctl(self.fd, termios.TIOCSWINSZ, struct.pack("HHHH", 50, columns, 0, 0))
 
     def read(self, patience: float) -> bytes:
         if not select.select([self.fd], [], [], patience)[0]:
@@ -48,16 +59,24 @@ class Terminal:
         os.write(self.fd, b"\x1b[0n" * asked.count(b"\x1b[5n"))
         return output
 
-    def ms_until(self, key: bytes, wanted: bytes = b"") -> float:
-        """With nothing wanted, until the next frame arrives."""
+    def press(self, key: bytes, wanted: str = "", rest: float = 0.04) -> float:
+        """Gives the milliseconds until the text comes, or with none wanted the next frame."""
         began, seen = time.perf_counter(), b""
         os.write(self.fd, key)
-        while not seen or wanted not in re.sub(rb"\x1b\[[\d;?]*[a-zA-Z]", b"", seen):
-            output = self.read(60)
+        while not seen or wanted.encode() not in re.sub(rb"\x1b\[[\d;?]*[a-zA-Z]", b"", seen):
+            output = self.read(30)
             if not output:
                 raise SystemExit(f"{key!r} never brought {wanted!r}")
             seen += output
-        return (time.perf_counter() - began) * 1000
+        took = (time.perf_counter() - began) * 1000
+        self.settle(rest)
+        return took
+
+    def time(self, what: str, key: bytes, wanted: str = "", count: int = 1) -> None:
+        self.times[what] += [self.press(key, wanted) for _ in range(count)]
+
+    def type(self, what: str, text: str) -> None:
+        self.times[what] += [self.press(character.encode()) for character in text]
 
     def settle(self, seconds: float) -> None:
         while self.read(seconds):
@@ -69,92 +88,175 @@ class Terminal:
         self.process.wait()
 
 
-def write_sources(folder: Path, lines: int, factor: int) -> None:
-    """Every other line differs between factors, so the diff has one and a half times as many lines as the files."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for file in range(FILES):
-        pairs = (
-            f'    let name_{n} = format!("{{}} 가격 {n}", items[{n}].label); // file {file}\n'
-            f"    total += price(&items[{n}], {n * factor + factor}).unwrap_or_default();\n"
-            for n in range(lines // FILES // 3)
-        )
-        (folder / f"part_{file}.rs").write_text(f"fn part_{file}() {{\n{''.join(pairs)}}}\n")
+def write_sources(world: World, lines: int) -> list[str]:
+    """Commits files, and leaves edited ones in `out/new`, until their diff has about so many lines. Gives their paths."""
+    dice, paths = random.Random(1), list[str]()
+    sources = sorted([*PROJECT.glob("src/**/*.rs"), *PROJECT.glob("docs/*.md"), *PROJECT.glob("benches/**/*.py")])
+    dice.shuffle(sources)
+
+    def edited(line: str) -> str:
+        renamed = re.sub(r"\w{4,}", lambda word: word[0][::-1], line, count=1)
+        return dice.choices([line, renamed, "", f"{line}// 가격은 {line.lstrip()}"], [80, 10, 5, 5])[0]
+
+    for number, source in enumerate(itertools.cycle(sources)):
+        old = source.read_text().splitlines(keepends=True)
+        paths.append(f"copy{number // len(sources)}/{source.relative_to(PROJECT)}")
+        put(world.repo / paths[-1], "".join(old))
+        put(world.out / "new" / paths[-1], "".join(map(edited, old)))
+        lines -= len(old)
+        if lines <= 0:
+            break
+    world.run("sh", "-c", "git add -A && git commit -qm Sources")
+    return paths
 
 
-def prepare(tenon: str, home: Path, env: dict[str, str], lines: int, issues: int) -> Path:
-    repo, config = home / "repo", home / ".config/tenon"
-    write_sources(repo / "src", lines, 1)
-    write_sources(home / "new", lines, 2)
-    script = f"""cp {home}/new/* src; echo '{{"verdict":"pass","summary":"done"}}' | tenon call handoff"""
-    files = {
-        config / "config.toml": '[sandbox]\nmode = "none"\n',
-        config / "agents/copier.toml": f"command = {json.dumps(['sh', '-c', script, '{prompt_file}'])}\n",
-        config / "roles/dev.md": '---\nagent: [copier]\nwrites: ["**"]\n---\nCopy.\n',
-        repo / ".tenon/flows/one.toml": '[[step]]\nid = "build"\nrole = "dev"\n',
-        home / ".gitconfig": "[user]\nname = Bench\nemail = bench@example.invalid\n",
-    }
-    findings = [
-        {"title": f"Finding {n}: 가격 is wrong", "path": f"src/part_{n % FILES}.rs", "line": 2 + n // FILES * 9}
-        for n in range(issues)
-    ]
-    batches = [findings[at : at + FINDINGS_IN_A_HANDOFF] for at in range(0, issues, FINDINGS_IN_A_HANDOFF)]
-    for number, batch in enumerate(batches):
-        files[home / f"handoff-look{number}"] = json.dumps({"verdict": "pass", "summary": "ok", "findings": batch})
-        files[repo / ".tenon/flows/one.toml"] += f'[[step]]\nid = "look{number}"\nrole = "critic"\n'
-    critic = ["sh", "-c", f"tenon call handoff <{home}/handoff-$TENON_STEP", "{prompt_file}"]
-    files[config / "agents/critic.toml"] = f"command = {json.dumps(critic)}\n"
-    files[config / "roles/critic.md"] = "---\nagent: [critic]\n---\nFind fault.\n"
-    for path, text in files.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
-    steps = 'git init -qb main && git add -A && git commit -qm Start && "$0" new big --flow one && "$0" wait big'
-    subprocess.run(["sh", "-c", steps, tenon], cwd=repo, env=env, check=True, capture_output=True)
-    return repo
+def start_rivals(world: World, size: dict[str, int]) -> None:
+    """Two tasks at sign-off, each with the large diff, the issues and the gate's output."""
+    paths, dice = write_sources(world, size["diff lines"]), random.Random(2)
+    words = (PROJECT / "docs/tasks.md").read_text().split()
+    flow = "[[step]]\nid = 'build'\nrole = 'one'\ngates = ['loud']\n"
+    for number in range(-(-size["issues"] // FINDINGS_IN_A_HANDOFF)):
+        findings = [
+            {"title": " ".join(dice.choices(words, k=12)), "path": dice.choice(paths), "line": dice.randint(1, 100)}
+            for _ in range(FINDINGS_IN_A_HANDOFF)
+        ]
+        put(world.out / f"look{number}", json.dumps({"verdict": "pass", "summary": "ok", "findings": findings}))
+        flow += f"[[step]]\nid = 'look{number}'\nrole = 'critic'\n"
+    for rival in ("one", "two"):
+        world.flow(rival, f'cp -r "$OUT"/new/* .; {HANDOFF}')
+    world.flow("critic", 'tenon call handoff <"$OUT/$TENON_STEP"')
+    put(world.config / "roles/critic.md", "---\nagent: [critic]\n---\nFind fault.\n")
+    put(world.config / "flows/large.toml", flow)
+    output = f"seq -f 'test cart::rounds_the_total_of_order_%g_in_the_customers_favour ... ok' {size['lines of gate output']}"
+    put(world.repo / ".tenon/config.toml", f"[gates.loud]\nrun = {json.dumps(output)}\n[gates.quiet]\nrun = 'true'\n")
+    world.tenon("new", "Large", "--id", "large", "--flow", "large", "--compare", "one,two")
+    world.wait("large-one")
+    world.wait("large-two")
 
 
-def measure(terminal: Terminal, times: dict[str, list[float]]) -> None:
-    def repeat(what: str, key: bytes, count: int) -> None:
-        for _ in range(count):
-            times[what].append(terminal.ms_until(key))
-            terminal.settle(0.04)
+def lengthen(journal: Path, count: int) -> None:
+    """Repeats the one try of a real journal, each time as a new launch that left a new tree."""
+    records = journal.read_text().splitlines()
+    first = next(at for at, record in enumerate(records) if '"launched"' in record)
+    attempt = "".join(f"{record}\n" for record in records[first:])
+    events = [event for record in records[first:] for event in json.loads(record)["events"]]
+    tree = next(event["gated"]["tree"] for event in events if isinstance(event, dict) and "gated" in event)
+    launches = count // len(events)
+    with journal.open("a") as out:
+        for number in range(2, launches + 1):
+            again = re.sub(r'("(?:number|launch|launches)":\[?)1\b', rf"\g<1>{number}", attempt)
+            out.write(again if number == launches else again.replace(tree, f"{number:040x}"))
 
-    times["Attach"].append(terminal.ms_until(b"", b"sign-off"))
+
+def prepare(world: World, size: dict[str, int]) -> None:
+    start_rivals(world, size)
+    world.flow("short", f"echo $RANDOM >short.txt; {HANDOFF}", gates="['quiet']")
+    world.start("finished", "short")
+    world.tenon("approve", "finished", "--tree", world.wait("finished")["tree"])
+    world.start("longest", "short")
+    world.wait("longest")
+    world.tenon("stop")
+    finished = (world.state / "tasks/finished/journal.jsonl").read_text()
+    for number in range(1, size["finished tasks"]):
+        put(world.state / f"tasks/old{number}/journal.jsonl", finished.replace("finished", f"old{number}"))
+    world.tenon("memory", "ingest")
+    lengthen(world.state / "tasks/longest/journal.jsonl", size["events"])
+
+
+def long_journal(terminal: Terminal) -> None:
+    terminal.time("Attach, to the long journal's Live", b"", "Flow")
     terminal.settle(0.3)
-    times["Open the diff"].append(terminal.ms_until(b"3", b"Tree"))
-    repeat("Move a line while the syntaxes load", b"j", 5)
-    terminal.settle(1)
-    repeat("Move a line in the diff", b"j", 60)
-    repeat("Move a page in the diff", PAGE_DOWN, 40)
-    terminal.settle(0.5)
-    repeat("Side by side, on or off", b"|", 4)
-    terminal.settle(0.5)
-    times["Open the issues"].append(terminal.ms_until(b"4", b"Detail"))
-    terminal.settle(0.1)
-    repeat("Move a page in the issues", PAGE_DOWN, 15)
-    repeat("Move a line in the issues", b"k", 60)
+    terminal.time("Live: go to another launch", b"h", count=5)
+    terminal.press(b"=")
+    terminal.time("Live: the grid", b"grid" + ENTER)
+    terminal.press(b"=focus" + ENTER, rest=0.3)
+    terminal.time("Timeline: open", b"5", "Detail")
+    terminal.time("Timeline: move a page", PAGE_UP, count=8)
+    terminal.press(b"/")
+    terminal.type("Timeline: filter, a key", "try")
+    terminal.press(ESC)
+    terminal.time("Full log: open", b"f", "created")
+    terminal.time("Full log: move a page", PAGE_DOWN, count=5)
+
+
+def project(terminal: Terminal) -> None:
+    terminal.time("Reports: open", b"6", "Subscriptions")
+    terminal.time("Reports: move a page", PAGE_DOWN, count=4)
+    terminal.time("Memory: open", b"7")
+    terminal.press(b"/goal")
+    terminal.time("Memory: search", ENTER, "tasks/old")
+    terminal.time("Memory: move a page", PAGE_DOWN, count=3)
+    terminal.time("Help: open", b"?", "Everywhere")
+    terminal.time("Tasks: open", b"1")
+    terminal.time("Tasks: go to a large task", b"j", count=2)
+    terminal.time("Tasks: move a page", PAGE_DOWN, count=2)
+    terminal.press(b"/")
+    terminal.type("Tasks: filter, a key", "large-one")
+    terminal.press(ENTER + b"2", "Issues", rest=0.3)
+    terminal.time("Palette: open", b":", "Actions")
+    terminal.type("Palette: a key", "compare")
+    terminal.time("Compare: open", ENTER, "builds")
+
+
+def review(terminal: Terminal) -> None:
+    terminal.time("Diff: open", b"3", "Tree")
+    terminal.time("Diff: move a line while the syntaxes load", b"j", count=2)
+    terminal.time("Gate output: open", ENTER, "favour")
+    terminal.time("Gate output: move a page", PAGE_UP, count=5)
+    terminal.press(ESC, rest=0.5)
+    terminal.time("Diff: move a line", b"j", count=20)
+    terminal.time("Diff: move a page", PAGE_DOWN, count=15)
+    terminal.settle(0.3)
+    terminal.time("Diff: side by side, on or off", b"|", count=4)
+    for columns in (190, 200):
+        terminal.resize(columns)
+        terminal.time("Diff: resize", b"", "Review")
+    terminal.time("Diff: mark a file as read", b" ", count=3)
+    terminal.press(b"jjc", rest=0.3)
+    terminal.type("Diff: type a comment, a key", "why")
+    terminal.time("Diff: save a comment", ENTER)
+    terminal.time("Diff: open the list of files", b"f")
+    terminal.type("Diff: pick a file, a key", "mod.rs")
+    terminal.press(ENTER + b"/no such words", rest=0.3)
+    terminal.time("Diff: search to the end", ENTER, "holds")
+    terminal.time("Issues: open", b"4", "Detail")
+    terminal.time("Issues: move a page", PAGE_DOWN, count=8)
+    terminal.press(b"/")
+    terminal.type("Issues: filter, a key", "the")
+
+
+def measure(tenon: Path, scale: int, runs: int) -> Times:
+    times: Times = defaultdict(list)
+    with tempfile.TemporaryDirectory(prefix="tenon-bench-", dir="/var/tmp") as root:
+        world = World(Path(root), tenon, 0, "none")
+        try:
+            prepare(world, {what: count * scale for what, count in USUAL.items()})
+            for _ in range(runs):
+                (world.state / "tasks/large-one/drafts.json").unlink(missing_ok=True)
+                terminal = Terminal(world, times)
+                try:
+                    for part in (long_journal, project, review):
+                        part(terminal)
+                finally:
+                    terminal.close()
+        finally:
+            world.tenon("stop")
+    return times
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tenon", nargs="?", default="target/release/tenon", type=lambda it: str(Path(it).resolve()))
-    parser.add_argument("--lines", type=int, default=20_000)
-    parser.add_argument("--issues", type=int, default=1_000)
-    parser.add_argument("--runs", type=int, default=5)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("tenon", nargs="?", default="target/release/tenon", type=Path)
+    parser.add_argument("--scales", nargs="+", type=int, default=[1, 10])
+    parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
-    times: dict[str, list[float]] = defaultdict(list)
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as home:
-        env = {"HOME": home, "XDG_RUNTIME_DIR": home, "PATH": os.environ["PATH"], "TERM": "xterm-256color"}
-        repo = prepare(args.tenon, Path(home), env, args.lines, args.issues)
-        try:
-            for _ in range(args.runs):
-                terminal = Terminal(args.tenon, repo, env)
-                measure(terminal, times)
-                terminal.close()
-        finally:
-            subprocess.run([args.tenon, "stop"], cwd=repo, env=env, check=True, capture_output=True)
-    print(f"| {args.lines:,} lines, {args.issues:,} issues | Median, ms | Slowest, ms |\n|---|---|---|")
-    for what, all_ms in times.items():
-        print(f"| {what} | {statistics.median(all_ms):.1f} | {max(all_ms):.1f} |")
+    columns = [measure(args.tenon.resolve(), scale, args.runs) for scale in args.scales]
+    print("Size 1 is about", ", ".join(f"{count:,} {what}" for what, count in USUAL.items()) + ".\n")
+    print("| Median / slowest, ms |", " | ".join(f"Size {scale}" for scale in args.scales), "|")
+    print("|---|" + "--:|" * len(columns))
+    for what in columns[0]:
+        cells = (f"{statistics.median(times[what]):.1f} / {max(times[what]):.1f}" for times in columns)
+        print(f"| {what} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":
