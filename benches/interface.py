@@ -59,16 +59,21 @@ class Terminal:
         os.write(self.fd, b"\x1b[0n" * asked.count(b"\x1b[5n"))
         return output
 
-    def press(self, key: bytes, wanted: str = "", rest: float = 0.04) -> float:
-        """Gives the milliseconds until the text comes, or with none wanted the next frame."""
-        began, seen = time.perf_counter(), b""
+    def answers(self, key: bytes, *wanted: str) -> list[float]:
+        """The milliseconds until each text has come, or for an empty one the next frame."""
+        began, seen, took = time.perf_counter(), b"", []
         os.write(self.fd, key)
-        while not seen or wanted.encode() not in re.sub(rb"\x1b\[[\d;?]*[a-zA-Z]", b"", seen):
-            output = self.read(30)
-            if not output:
-                raise SystemExit(f"{key!r} never brought {wanted!r}")
-            seen += output
-        took = (time.perf_counter() - began) * 1000
+        for text in wanted:
+            while not seen or text.encode() not in re.sub(rb"\x1b\[[\d;?]*[a-zA-Z]", b"", seen):
+                output = self.read(30)
+                if not output:
+                    raise SystemExit(f"{key!r} never brought {text!r}")
+                seen += output
+            took.append((time.perf_counter() - began) * 1000)
+        return took
+
+    def press(self, key: bytes, wanted: str = "", rest: float = 0.04) -> float:
+        [took] = self.answers(key, wanted)
         self.settle(rest)
         return took
 
@@ -199,7 +204,11 @@ def project(terminal: Terminal) -> None:
 
 
 def review(terminal: Terminal) -> None:
-    terminal.time("Diff: open", b"3", "Tree")
+    # The footer offers "approve and land" once the whole diff has been read.
+    first, whole = terminal.answers(b"3", "Tree", "land")
+    terminal.times["Diff: open"].append(first)
+    terminal.times["Diff: read to its end"].append(whole)
+    terminal.settle(0.04)
     terminal.time("Diff: move a line while the syntaxes load", b"j", count=2)
     terminal.time("Gate output: open", ENTER, "favour")
     terminal.time("Gate output: move a page", PAGE_UP, count=5)

@@ -13,7 +13,7 @@ use ratatui::style::Style;
 use ratatui::text::Span;
 
 use crate::client;
-use crate::client::screen::{Event, Options, PaneInfo, Scene, Screen, Scroll, require_terminal};
+use crate::client::screen::{Event, PaneInfo, Scene, Screen, Scroll, require_terminal};
 use crate::config::Config;
 use crate::places::Places;
 use crate::text::{headline, latin, visible};
@@ -25,9 +25,8 @@ pub fn run(places: &Places, commands: &[OsString]) -> Result<()> {
     ensure!(commands.len() <= MOST_PANES, "that is {} commands, and the limit is {MOST_PANES}", commands.len());
     require_terminal()?;
     let settings = Config::of_user(places)?.ui;
-    let focus_key = Keymap::new(&settings.keys)?.focus();
-    let options = Options { focus_key: focus_key.into(), mouse: settings.mouse, kitty_keys: settings.kitty_keyboard };
-    let screen = Screen::open(client::display(places)?, options)?;
+    let keymap = Keymap::new(&settings.keys)?;
+    let (screen, focus_key) = (Screen::open(client::display(places)?, keymap.options(&settings))?, keymap.focus());
     let mut tiles =
         Tiles { screen, focus_key, panes: Vec::new(), selected: 0, zoomed: false, search: None, unheard: false };
     tiles.adopt_live_panes();

@@ -3,7 +3,7 @@ use std::io::{Write, stdout};
 
 use anyhow::Result;
 
-use super::report::{left_out, table};
+use super::report::table;
 use crate::brief::{Checker, Fate, Replay};
 use crate::config::Config;
 use crate::journal;
@@ -43,7 +43,7 @@ pub fn run(Args { command: Command::Replay { local, json } }: Args) -> Result<()
     }
     let text = if json { serde_json::to_string(&replay)? } else { tables(&replay) };
     writeln!(stdout(), "{}", text.trim_end())?;
-    left_out(errors.iter().map(|error| format!("{error:#}")))
+    super::left_out(errors)
 }
 
 fn tables(replay: &Replay) -> String {

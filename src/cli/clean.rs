@@ -1,4 +1,4 @@
-use std::io::{Write, stderr, stdout};
+use std::io::{Write, stdout};
 
 use anyhow::{Result, bail};
 use indicatif::HumanBytes;
@@ -36,14 +36,14 @@ pub fn run(args: Args) -> Result<()> {
     let places = Places::here()?;
     places.repo()?;
     for id in &args.ids {
-        let state = journal::load(&journal::find(&places, id)?)?.state();
+        let state = super::load_task(&places, id)?.state();
         if !state.has_ended() && !args.dry_run {
             bail!("`{id}` is {}; finish it, or end it with `tenon abort {id}`", state.name());
         }
     }
     let (tasks, unreadable) = journal::load_all(&places)?;
     for error in unreadable {
-        writeln!(stderr(), "tenon: one task is left as it is: {}", visible(&format!("{error:#}")))?;
+        super::tell(&format!("tenon: one task is left as it is: {error:#}"));
     }
     let options = CleanOptions { dry_run: args.dry_run, force: args.force, history: args.history };
     let cleaning = workspace::clean(&places, &tasks, &args.ids, options)?;

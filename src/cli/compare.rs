@@ -24,7 +24,7 @@ pub struct Args {
 
 pub fn run(Args { mut ids, diff, json }: Args) -> Result<()> {
     let places = Places::here()?;
-    let load = |id: &String| journal::load(&journal::find(&places, id)?);
+    let load = |id: &String| super::load_task(&places, id);
     if let [only] = &ids[..] {
         let rivals = load(only)?.spec.rivals;
         ensure!(

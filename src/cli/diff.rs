@@ -4,8 +4,7 @@ use anyhow::Result;
 
 use crate::places::Places;
 use crate::text::visible;
-use crate::workspace::DiffOptions;
-use crate::{journal, workspace};
+use crate::workspace::{self, DiffOptions};
 
 /// Show the change that waits for sign-off, or all that a finished task changed
 #[derive(clap::Args)]
@@ -19,7 +18,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let places = Places::here()?;
-    let task = journal::load(&journal::find(&places, &args.id)?)?;
+    let task = super::load_task(&places, &args.id)?;
     let from = if task.ended.is_some() { &task.since } else { &task.base.tree };
     let mut out = stdout().lock();
     let options = DiffOptions { stat: args.stat, binary: !args.stat && !out.is_terminal(), ..DiffOptions::default() };

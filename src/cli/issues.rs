@@ -2,7 +2,6 @@ use std::io::{Write, stdout};
 
 use anyhow::Result;
 
-use crate::journal;
 use crate::places::Places;
 use crate::protocol::status::issues_json;
 use crate::report::issue_list::markdown;
@@ -19,7 +18,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let task = journal::load(&journal::find(&Places::here()?, &args.id)?)?;
+    let task = super::load_task(&Places::here()?, &args.id)?;
     if args.json {
         super::write_json(&mut stdout(), &issues_json(&task.list))?;
     } else {

@@ -4,7 +4,6 @@ use anyhow::{Result, ensure};
 use crossterm::style::Stylize;
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 
-use super::report::left_out;
 use crate::memory::{self, Forgotten, Store, Sync};
 use crate::places::Places;
 use crate::text::{columns, visible};
@@ -109,7 +108,7 @@ fn ingest(places: &Places, json: bool) -> Result<()> {
             writeln!(out, "Torn or unknown lines skipped: {}", ingested.skipped_lines)?;
         }
     }
-    left_out(ingested.errors)
+    super::left_out(ingested.errors)
 }
 
 fn search(places: &Places, text: &str, limit: usize, json: bool) -> Result<()> {

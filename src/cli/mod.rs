@@ -7,7 +7,6 @@ mod adopt;
 mod allow;
 mod amend;
 mod approve;
-mod attach;
 mod brief;
 mod call;
 mod check;
@@ -50,12 +49,17 @@ mod wait;
 mod waive;
 mod why;
 
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
 
+use crate::engine::Task;
+use crate::journal;
+use crate::places::Places;
+use crate::protocol::control::write_line as write_json;
 use crate::text::visible;
 
 macro_rules! commands {
@@ -150,12 +154,12 @@ Exit codes: 0 success, 1 refusal or failure, 2 wrong usage, 124 `wait` timed out
 /// Ends a command with this exit code and no further message.
 #[derive(Debug, thiserror::Error)]
 #[error("exit code {0}")]
-pub struct Exit(pub u8);
+struct Exit(u8);
 
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Some(command) => command.run(),
-        None => attach::run(),
+        None => Places::here().and_then(crate::ui::run),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     let error = error.downcast::<crate::client::OtherRelease>().map_or_else(|error| error, |it| it.hand_over(tell));
@@ -174,7 +178,7 @@ pub fn main() -> ExitCode {
 
 /// Gives a task a command, and says where that leaves it.
 fn steer(id: &str, command: crate::engine::Command) -> Result<()> {
-    tell(&status::line(&crate::client::command(&crate::places::Places::here()?, id, command)?));
+    tell(&status::line(&crate::client::command(&Places::here()?, id, command)?));
     Ok(())
 }
 
@@ -189,6 +193,17 @@ fn tell(message: &str) {
     _ = writeln!(io::stderr(), "{}", visible(message));
 }
 
-fn write_json(out: &mut impl Write, value: &impl serde::Serialize) -> io::Result<()> {
-    crate::protocol::control::write_line(out, value)
+/// Names what a command had to leave out, and fails if there is anything.
+fn left_out(errors: impl IntoIterator<Item = impl Display>) -> Result<()> {
+    let mut outcome = Ok(());
+    for error in errors {
+        tell(&format!("tenon: left out: {error:#}"));
+        outcome = Err(Exit(1).into());
+    }
+    outcome
+}
+
+/// The journal of a task that the user named, folded.
+fn load_task(places: &Places, id: &str) -> Result<Task> {
+    journal::load(&journal::find(places, id)?)
 }

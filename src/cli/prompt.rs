@@ -3,7 +3,6 @@ use std::io::{Write, stdout};
 
 use anyhow::{Context, Result};
 
-use crate::journal;
 use crate::places::Places;
 use crate::text::visible;
 
@@ -18,7 +17,7 @@ pub struct Args {
 
 pub fn run(Args { id, launch }: Args) -> Result<()> {
     let places = Places::here()?;
-    let task = journal::load(&journal::find(&places, &id)?)?;
+    let task = super::load_task(&places, &id)?;
     let mut out = stdout().lock();
     if let Some(number) = launch {
         let prompt = fs::read_to_string(places.prompt(&id, number))

@@ -3,7 +3,6 @@ use std::io::{Write, stdout};
 
 use anyhow::Result;
 
-use super::Exit;
 use crate::config::Config;
 use crate::journal;
 use crate::places::Places;
@@ -49,17 +48,7 @@ pub fn run(args: Args) -> Result<()> {
         let text = if args.json { serde_json::to_string(&report)? } else { tables(&report) };
         writeln!(out, "{}", text.trim_end())?;
     }
-    left_out(errors.iter().map(|error| format!("{error:#}")))
-}
-
-/// Names what a command had to leave out, and fails if there is anything.
-pub(super) fn left_out(errors: impl IntoIterator<Item = String>) -> Result<()> {
-    let mut outcome = Ok(());
-    for error in errors {
-        super::tell(&format!("tenon: left out: {error}"));
-        outcome = Err(Exit(1).into());
-    }
-    outcome
+    super::left_out(errors)
 }
 
 fn tables(report: &Report) -> String {

@@ -14,6 +14,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let task = journal::load(&journal::find(&Places::here()?, &args.id)?)?;
+    let task = super::load_task(&Places::here()?, &args.id)?;
     Ok(write!(stdout(), "{}", visible(&report::page(&task, journal::now())))?)
 }

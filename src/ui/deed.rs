@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::describe;
+use super::widgets::doc::Doc;
 use crate::client;
 use crate::engine::{Command, Next, Phase, Task};
 use crate::places::Places;
@@ -22,7 +23,7 @@ pub struct Deed {
 pub struct Done {
     pub say: String,
     /// Output to read, under the title `say`.
-    pub page: Option<String>,
+    pub page: Option<Doc>,
     /// A task to watch.
     pub select: Option<String>,
     /// What the user wrote in their editor, for the form that asked.

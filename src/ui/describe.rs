@@ -162,6 +162,15 @@ pub fn finding(id: &str, finding: &Finding) -> Line {
     severity.and(" ", Ink::Text).and(&finding.title, Ink::Text)
 }
 
+/// The inbox and the open issues, the gravest first: the id, the finding and who raised it.
+pub fn unsettled(task: &Task) -> Vec<(&str, &Finding, &str)> {
+    let inbox = task.list.inbox().map(|it| (it.id.as_str(), &it.finding, it.by.as_str()));
+    let mut all: Vec<_> =
+        inbox.chain(task.list.open().map(|it| (it.id.as_str(), &it.finding, it.by.as_str()))).collect();
+    all.sort_by_key(|(_, finding, _)| finding.severity);
+    all
+}
+
 /// `path:line`, or as much of it as the finding has.
 pub fn place(finding: &Finding) -> String {
     finding.place().unwrap_or_default()

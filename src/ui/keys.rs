@@ -9,7 +9,8 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::action::{Action, TABLE};
 use super::look::BadSetting;
-use crate::config::KeyList;
+use crate::client::screen::Options;
+use crate::config::{KeyList, UiSettings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Key {
@@ -155,6 +156,11 @@ impl Keymap {
     /// The key that moves the keyboard between a pane and Tenon.
     pub fn focus(&self) -> Key {
         self.keys(Action::Focus)[0]
+    }
+
+    /// What the server must know of the keyboard and the mouse.
+    pub fn options(&self, settings: &UiSettings) -> Options {
+        Options { focus_key: self.focus().into(), mouse: settings.mouse, kitty_keys: settings.kitty_keyboard }
     }
 
     pub fn keys(&self, action: Action) -> &[Key] {

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::keys::Keymap;
 use super::layout::Layout;
 use super::theme::Theme;
+use crate::client::screen::has_true_colour;
 use crate::config::{Source, UiSettings};
 use crate::places::Places;
 
@@ -33,7 +34,7 @@ impl Display {
         Self {
             no_colour: !var("NO_COLOR").is_empty(),
             only_16_colours: matches!(var("TERM").as_str(), "linux" | "ansi" | "vt100" | "vt220"),
-            true_colour: matches!(var("COLORTERM").as_str(), "truecolor" | "24bit"),
+            true_colour: has_true_colour(),
         }
     }
 }

@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::diff::File;
 use crate::engine::Finding;
 use crate::places::create_private;
 
@@ -60,6 +61,10 @@ impl Memo {
             Ok(())
         };
         write().with_context(|| format!("cannot save your drafts in {}", folder.display()))
+    }
+
+    pub fn has_read(&self, file: &File) -> bool {
+        self.read.get(&file.path).is_some_and(|version| *version == file.version())
     }
 
     pub fn look_at(&mut self, tree: &str) {

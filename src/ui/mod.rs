@@ -26,7 +26,7 @@ pub use keys::{Key, Keymap};
 pub use layout::Layout;
 pub use look::{Display, check};
 pub use model::Model;
-pub use terminal::{run, run_on};
+pub use terminal::run;
 pub use theme::{Theme, ThemeFile};
 
 /// The variable that tells the interface that it shows the demo.

@@ -39,7 +39,7 @@ pub struct Model {
     pub(super) statuses: Vec<Status>,
     /// Of the selected task.
     pub(super) memo: Memo,
-    /// Rises when the selected task, its memo or the look changes.
+    /// Rises when the selected task, its comments or the look changes.
     revision: u64,
     /// Rises when any task's status changes.
     listings: u64,
@@ -141,8 +141,8 @@ impl Model {
         let mut memo = before.clone();
         change(&mut memo);
         if folder == self.memo_folder() && memo != self.memo {
-            // A draft changes with every key, and no view is made from it.
-            self.revision += u64::from(memo.drafts == self.memo.drafts || memo.comments != self.memo.comments);
+            // Drafts and marks change often, and are looked up when they are drawn.
+            self.revision += u64::from(memo.comments != self.memo.comments || memo.looked_at != self.memo.looked_at);
             self.memo = memo.clone();
         }
         if memo == before { Ok(()) } else { memo.save(&folder) }
@@ -165,9 +165,12 @@ impl Model {
 
     /// A time of day, in this `strftime` form. Nothing on screen counts up, so an idle screen stays still.
     pub(super) fn clock(&self, time: Time, form: &str) -> String {
-        let time = Timestamp::from_millisecond(time as i64).unwrap_or_default();
-        self.zone.to_datetime(time).strftime(form).to_string()
+        clock(&self.zone, time, form)
     }
+}
+
+pub fn clock(zone: &TimeZone, time: Time, form: &str) -> String {
+    zone.to_datetime(Timestamp::from_millisecond(time as i64).unwrap_or_default()).strftime(form).to_string()
 }
 
 pub fn needs_person(status: &Status) -> bool {

@@ -11,6 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::action::Action;
 use super::deed::{Deed, Done};
 use super::model::Model;
+use super::widgets::doc::Doc;
 use crate::engine::{Command, Phase, Task, Waiting};
 use crate::places::Places;
 
@@ -75,10 +76,14 @@ pub fn tenon(args: &[&str]) -> Deed {
     let args: Vec<String> = args.iter().map(|&arg| arg.to_owned()).collect();
     let title = format!("tenon {}", shell_words::join(&args));
     Deed::new(format!("Running {title}"), move |places| {
-        let output = own_process(places).args(&args).stdin(Stdio::null()).output()?;
+        let output = own_process(places).args(&args).output()?;
         let page = String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).trim_end().to_owned();
         match (page.contains('\n'), output.status.success()) {
-            (true, _) => Ok(Done { page: Some(page), ..Done::saying(title) }),
+            (true, _) => {
+                let mut doc = Doc::default();
+                doc.markdown(&page);
+                Ok(Done { page: Some(doc), ..Done::saying(title) })
+            }
             (false, true) => Ok(Done::saying(if page.is_empty() { format!("{title}: done") } else { page })),
             (false, false) => bail!("{}", page.trim_start_matches("tenon: ")),
         }
@@ -87,7 +92,7 @@ pub fn tenon(args: &[&str]) -> Deed {
 
 /// What a `tenon` command prints, if it succeeds.
 pub fn output_of(places: &Places, args: &[&str]) -> Result<Vec<u8>> {
-    let output = own_process(places).args(args).stdin(Stdio::null()).output()?;
+    let output = own_process(places).args(args).output()?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim_end());
     Ok(output.stdout)
 }

@@ -1,5 +1,7 @@
 //! Actions on the project as a whole: a new task, set-up, the look, and the commands that only print.
 
+use std::num::NonZeroU64;
+
 use anyhow::{Context, Result, ensure};
 
 use super::action::Action;
@@ -108,9 +110,14 @@ fn new_task(model: &Model) -> Result<Form> {
     let start = |values: &[String], _: &mut Ctx| {
         let given = |at: usize| Some(values[at].clone()).filter(|text| !text.is_empty());
         let list = |at: usize| values[at].split([',', ' ']).filter(|it| !it.is_empty()).map(str::to_owned).collect();
-        let budget = given(6).map(|tokens| tokens.replace([',', '_'], "").parse()).transpose();
+        let budget =
+            given(6).map(|tokens| tokens.replace([',', '_'], "").parse::<NonZeroU64>().map(u64::from)).transpose();
         let budget = budget.ok().context("the budget is a number of tokens, such as 500000")?;
         let goal = given(0).context("say what the task is to do")?;
+        ensure!(
+            values[3].is_empty() || values[4].is_empty(),
+            "a task starts from the one that it waits for; empty From or After"
+        );
         let new =
             NewTask { goal, flow: given(1), id: given(2), from: given(3), after: list(4), compare: list(5), budget };
         Ok(Some(Deed::new("Starting", move |places| {

@@ -6,11 +6,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 
-use super::action::Action;
 use super::app::{App, Request, Then};
 use super::look::Display;
 use super::model::Model;
-use crate::client::screen::{Event, Options, Placed, Screen, require_terminal};
+use crate::client::screen::{Event, Placed, Screen, require_terminal};
 use crate::client::{self, Watch};
 use crate::config::Config;
 use crate::engine::Command;
@@ -18,15 +17,6 @@ use crate::places::Places;
 use crate::sandbox::Sandbox;
 
 pub fn run(places: Places) -> Result<()> {
-    attach(places, None)
-}
-
-/// Opens with this task selected.
-pub fn run_on(places: Places, task: &str) -> Result<()> {
-    attach(places, Some(task))
-}
-
-fn attach(places: Places, task: Option<&str>) -> Result<()> {
     places.repo()?;
     require_terminal()?;
     let config = Config::of_user(&places)?;
@@ -35,7 +25,7 @@ fn attach(places: Places, task: Option<&str>) -> Result<()> {
     let display = client::display(&places)?;
     let mut watch = Watch::open(&places)?;
     let first = watch.changes()?;
-    let mut screen = Screen::<Then>::open(display, options(&model))?;
+    let mut screen = Screen::<Then>::open(display, model.look.keymap.options(&model.look.settings))?;
 
     let sender = screen.sender();
     thread::spawn(move || {
@@ -53,7 +43,6 @@ fn attach(places: Places, task: Option<&str>) -> Result<()> {
     });
 
     let mut app = App::new(model, screen.area());
-    task.into_iter().for_each(|id| app.select(id));
     app.tasks_changed(&first.tasks);
     app.report(if first.damaged.is_empty() { Ok(()) } else { Err(anyhow!(first.damaged.join("\n"))) });
     app.greet();
@@ -139,20 +128,15 @@ fn carry_out(request: Request, app: &mut App, screen: &mut Screen<Then>) -> Resu
         Request::Suspend(job) => screen.suspend(job)?(app),
         Request::Keyboard(pane) => screen.give_keyboard(pane.as_deref()),
         Request::Scroll(pane, scroll) => screen.scrollback(&pane, scroll),
-        Request::SendFocusKey(pane) => screen.send_key(&pane, options(&app.model).focus_key),
+        Request::SendFocusKey(pane) => screen.send_key(&pane, app.model.look.keymap.focus().into()),
         Request::DropTypeahead => {}
         Request::Copy(text) => screen.copy(&text),
         Request::Notify(text) => screen.notify("Tenon", &text),
-        Request::Configure => screen.configure(options(&app.model)),
+        Request::Configure => screen.configure(app.model.look.keymap.options(&app.model.look.settings)),
         Request::Redraw => screen.invalidate(),
         Request::Detach => return Ok(std::ops::ControlFlow::Break(())),
     }
     Ok(std::ops::ControlFlow::Continue(()))
-}
-
-fn options(model: &Model) -> Options {
-    let (settings, focus) = (&model.look.settings, model.look.keymap.keys(Action::Focus)[0]);
-    Options { focus_key: focus.into(), mouse: settings.mouse, kitty_keys: settings.kitty_keyboard }
 }
 
 fn attend(places: &Places, task: &str, ms: u64) {

@@ -10,6 +10,8 @@ use super::Site;
 use super::git::{Git, empty_tree, own_env};
 use crate::places::Places;
 
+const COMPARE: [&str; 5] = ["diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"];
+
 #[derive(Clone, Debug)]
 pub struct DiffOptions {
     /// Unchanged lines around each change.
@@ -66,6 +68,19 @@ pub struct FileDiff {
 
 /// The patch from one tree to another, with renames, and with `a/` and `b/` before its paths.
 pub fn diff(places: &Places, from: &str, to: &str, options: &DiffOptions) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    read_diff(places, from, to, options, |patch| Ok(patch.read_to_end(&mut bytes)?))?;
+    Ok(bytes)
+}
+
+/// Gives that patch to `read` while git writes it. `read` may stop before the end.
+pub fn read_diff<T>(
+    places: &Places,
+    from: &str,
+    to: &str,
+    options: &DiffOptions,
+    read: impl FnOnce(&mut BufReader<ChildStdout>) -> Result<T>,
+) -> Result<T> {
     let context = format!("--unified={}", options.context);
     let mut args = vec!["-M", if options.stat { "--stat" } else { &context }];
     args.extend(options.colour.then_some("--color=always"));
@@ -73,7 +88,7 @@ pub fn diff(places: &Places, from: &str, to: &str, options: &DiffOptions) -> Res
     args.extend(options.ignore_whitespace.then_some("--ignore-all-space"));
     args.extend([from, to, "--"]);
     args.extend(options.paths.iter().map(String::as_str));
-    compare(&client_git(places)?, to, &args)
+    comparing(&client_git(places)?, to).stream(&[&COMPARE[..], &args].concat(), read)
 }
 
 /// The files of that patch, in its order.
@@ -173,10 +188,13 @@ fn listed(git: &Git, renames: &str, from: &str, to: &str) -> Result<Vec<Change>>
 }
 
 fn compare(git: &Git, like: &str, args: &[&str]) -> Result<Vec<u8>> {
+    comparing(git, like).run(&[&COMPARE[..], args].concat())
+}
+
+fn comparing(git: &Git, like: &str) -> Git {
     let git = git.clone().set(&["core.attributesFile=/dev/null"]).with("GIT_ATTR_SOURCE", empty_tree(like));
     // `diff-tree` would read a whole index that it has no use for.
-    let git = git.with("GIT_INDEX_FILE", "tenon-no-index").with("GIT_LITERAL_PATHSPECS", "1");
-    git.run(&[&["diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"], args].concat())
+    git.with("GIT_INDEX_FILE", "tenon-no-index").with("GIT_LITERAL_PATHSPECS", "1")
 }
 
 fn client_git(places: &Places) -> Result<Git> {

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io::Write;
+use std::io::{BufReader, Write};
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{ChildStdout, Command, Output, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{env, thread};
 
@@ -163,6 +164,20 @@ impl Git {
 
     pub fn run(&self, args: &[&str]) -> Result<Vec<u8>> {
         self.feed(args, &[])
+    }
+
+    /// Gives the output to `read` as it comes. Git ends at its next write once `read` has returned.
+    pub fn stream<T>(&self, args: &[&str], read: impl FnOnce(&mut BufReader<ChildStdout>) -> Result<T>) -> Result<T> {
+        let spawned = self.command(args).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let mut child = spawned.with_context(|| format!("cannot run git in {}", self.cwd.display()))?;
+        let pipe = child.stdout.take().context("git has no output")?;
+        let (output, value) =
+            both(|| Ok(child.wait_with_output()?), || read(&mut BufReader::with_capacity(64 << 10, pipe)))?;
+        if output.status.success() || output.status.signal() == Some(libc::SIGPIPE) {
+            Ok(value)
+        } else {
+            Err(failure(args, &output))
+        }
     }
 
     pub fn text(&self, args: &[&str]) -> Result<String> {

@@ -67,11 +67,10 @@ pub struct Sender<M> {
 }
 
 impl<M> Sender<M> {
-    /// Tells whether the screen is still there.
-    pub fn send(&self, message: M) -> bool {
-        let sent = self.messages.send(message).is_ok();
+    /// Once the screen has gone, nobody is left to hear it.
+    pub fn send(&self, message: M) {
+        _ = self.messages.send(message);
         _ = (&*self.ringer).write(&[0]);
-        sent
     }
 }
 

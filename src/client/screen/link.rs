@@ -22,6 +22,10 @@ pub fn require_terminal() -> Result<()> {
     Ok(())
 }
 
+pub fn has_true_colour() -> bool {
+    matches!(std::env::var("COLORTERM").as_deref(), Ok("truecolor" | "24bit"))
+}
+
 pub struct Link {
     pub socket: UnixStream,
     /// The server has ended the link.
@@ -61,8 +65,7 @@ impl Link {
         self.lent = Some(own);
         self.flush();
         let mut message = Vec::new();
-        let true_colour = matches!(std::env::var("COLORTERM").as_deref(), Ok("truecolor" | "24bit"));
-        display::encode(&ToHost::Attach { options, true_colour }, &mut message);
+        display::encode(&ToHost::Attach { options, true_colour: has_true_colour() }, &mut message);
         let (mut space, fds) = ([MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))], [self.tty.as_fd()]);
         let mut ancillary = SendAncillaryBuffer::new(&mut space);
         ancillary.push(SendAncillaryMessage::ScmRights(&fds));

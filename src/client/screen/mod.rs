@@ -24,7 +24,7 @@ use rustix::event::{PollFd, PollFlags, poll};
 use self::alarm::Alarm;
 pub use self::alarm::Sender;
 use self::link::Link;
-pub use self::link::require_terminal;
+pub use self::link::{has_true_colour, require_terminal};
 use self::reader::Reader;
 pub use self::reader::{Place, Scroll};
 pub use self::scene::{Placed, Scene};

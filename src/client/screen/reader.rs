@@ -20,8 +20,6 @@ pub enum Scroll {
         rows: i32,
         columns: i32,
     },
-    LineStart,
-    LineEnd,
     /// Starts a selection at the cursor, or drops it.
     Select,
     SelectLines,
@@ -96,8 +94,6 @@ impl Reader {
                 let spot = self.step(self.cursor(), rows);
                 self.move_cursor(self.step_sideways(spot, columns));
             }
-            Scroll::LineStart => self.move_cursor(Spot { cell: 0, ..self.cursor() }),
-            Scroll::LineEnd => self.move_cursor(self.step_sideways(self.cursor(), i32::MAX)),
             Scroll::Select | Scroll::SelectLines => {
                 self.cursor = Some(self.cursor());
                 self.anchor = self.cursor.filter(|_| self.anchor.is_none());

@@ -61,7 +61,7 @@ fn chrome_covers_a_pane_and_carries_no_control_character() {
 
 fn any_command() -> impl Strategy<Value = Scroll> {
     use Scroll::*;
-    let plain = vec![Top, Bottom, LineStart, LineEnd, Select, SelectLines, Older, Newer, Copy, Leave];
+    let plain = vec![Top, Bottom, Select, SelectLines, Older, Newer, Copy, Leave];
     prop_oneof![
         prop::sample::select(plain),
         any::<i32>().prop_map(Pages),

@@ -10,19 +10,10 @@ use crate::ui::action::Action;
 use crate::ui::model::needs_person;
 use crate::ui::theme::Ink;
 use crate::ui::view::Offer;
+use crate::ui::views::{SCREENS, Screen};
 use crate::ui::widgets::canvas::{Canvas, Hit, below, beyond, inset, top};
 use crate::ui::widgets::line::Line;
 use crate::ui::{answers, describe};
-
-const TABS: [(Action, &str); 7] = [
-    (Action::Tasks, "Tasks"),
-    (Action::Live, "Live"),
-    (Action::Review, "Review"),
-    (Action::Issues, "Issues"),
-    (Action::Timeline, "Timeline"),
-    (Action::Reports, "Reports"),
-    (Action::Memory, "Memory"),
-];
 
 /// How the tabs other than the present one are written, from the widest on.
 #[derive(Clone, Copy)]
@@ -45,7 +36,7 @@ pub fn is_too_small(area: Rect) -> bool {
 
 /// The screen is about the selected task.
 pub fn shows_task(screen: Action) -> bool {
-    matches!(screen, Action::Live | Action::Review | Action::Issues | Action::Timeline)
+    Screen::shown_by(screen).is_some_and(|screen| screen.of_task)
 }
 
 impl App {
@@ -121,7 +112,7 @@ impl App {
     }
 
     fn tabs(&self, fit: Fit) -> Vec<(Action, Line)> {
-        let tab = |(screen, name): (Action, &str)| {
+        let tab = |&Screen { action: screen, tab: name, .. }| {
             let key = self.model.key(screen);
             if screen == self.screen {
                 return (screen, Line::of(format!(" {key} {name} "), Ink::Tab));
@@ -138,7 +129,7 @@ impl App {
             };
             (screen, Line::of(format!("{left}{key}"), Ink::Muted).and(name + right, Ink::Text))
         };
-        TABS.map(tab).into()
+        SCREENS.iter().map(tab).collect()
     }
 
     fn draw_state(&self, row: Rect, canvas: &mut Canvas) {
@@ -211,7 +202,7 @@ impl App {
             hints.extend(talk);
             if self.stack.is_empty() && self.screen == Action::Live {
                 let leave = if model.is_demo { "end demo" } else { "detach" };
-                hints.extend([(Action::New, "new task"), (Action::Close, leave), (Action::Palette, "actions")]);
+                hints.extend([(Action::Close, leave), (Action::New, "new task"), (Action::Palette, "actions")]);
             } else {
                 hints.extend([(Action::Back, "back"), (Action::Palette, "actions")]);
             }

@@ -15,7 +15,7 @@ use super::deed::{Deed, Done};
 use super::model::Model;
 use super::theme::Ink;
 use super::view::{Ctx, Effect, Target, View, ViewId};
-use super::views::{self, Form, Issues, Live, Reader, Review};
+use super::views::{Form, Issues, Live, Reader, Review, Screen};
 use super::widgets::canvas::Hit;
 use crate::client::screen::Scroll;
 use crate::journal::Follower;
@@ -156,8 +156,8 @@ impl App {
     }
 
     fn make_screen(&mut self, screen: Action) {
-        if !self.screens.contains_key(&screen) {
-            let layer = self.layer(views::screen(screen));
+        if let Some(new) = Screen::shown_by(screen).filter(|_| !self.screens.contains_key(&screen)) {
+            let layer = self.layer((new.make)());
             self.screens.insert(screen, layer);
         }
     }
@@ -278,7 +278,7 @@ impl App {
                     self.show(Action::Live);
                 }
                 match done.page {
-                    Some(page) => self.apply(Effect::Open(Box::new(Reader::output(done.say, &page)))),
+                    Some(page) => self.apply(Effect::Open(Box::new(Reader::new(done.say, page)))),
                     None => self.say(done.say),
                 }
                 done.then.into_iter().for_each(|deed| self.perform(deed, asker));

@@ -4,10 +4,10 @@ use std::env;
 
 use super::{App, Request};
 use crate::engine::Waiting;
-use crate::ui::action::{Action, Group};
+use crate::ui::action::{Action, Group, TABLE};
 use crate::ui::model::needs_person;
 use crate::ui::view::Effect;
-use crate::ui::views::{Choice, Live, Picker, Reader, Review};
+use crate::ui::views::{Choice, Live, Picker, Reader, Review, Screen};
 use crate::ui::widgets::cursor::seek;
 use crate::ui::widgets::doc::Doc;
 use crate::ui::widgets::line::Line;
@@ -18,8 +18,7 @@ impl App {
         match action {
             Action::Focus => self.at(Action::Live, Live::give_keyboard),
             Action::NextNeed => self.go_to_next_need(),
-            Action::Tasks | Action::Live | Action::Review | Action::Issues => self.show(action),
-            Action::Timeline | Action::Reports | Action::Memory => self.show(action),
+            _ if Screen::shown_by(action).is_some() => self.show(action),
             Action::PreviousTask | Action::NextTask => {
                 let (tasks, at) = (&self.model.statuses, self.model.position().unwrap_or(0));
                 if let Some(next) = seek(tasks.len(), at, action == Action::NextTask, |_| true) {
@@ -96,7 +95,7 @@ impl App {
         let (mut doc, offered) = (Doc::default(), self.offered());
         let own = offered.iter().map(|action| action.group()).filter(|group| !Group::SHARED.contains(group));
         let mut groups: Vec<Group> = Vec::new();
-        for group in own.chain(Group::SHARED).chain(crate::ui::action::TABLE.iter().map(|entry| entry.group)) {
+        for group in own.chain(Group::SHARED).chain(TABLE.iter().map(|entry| entry.group)) {
             if !groups.contains(&group) {
                 groups.push(group);
                 doc.heading(group.title());

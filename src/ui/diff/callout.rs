@@ -73,7 +73,7 @@ mod tests {
     use super::*;
 
     fn of(path: &str, body: &str) -> Vec<&'static str> {
-        let diff = Diff::parse(format!("diff --git a/{path} b/{path}\n{body}").as_bytes());
+        let diff = Diff::read(format!("diff --git a/{path} b/{path}\n{body}").as_bytes()).unwrap();
         callouts(&diff, &diff.files[0])
     }
 

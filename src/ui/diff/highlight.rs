@@ -122,7 +122,8 @@ mod tests {
 
     #[test]
     fn keywords_and_changed_words_are_marked() {
-        let diff = Diff::parse(b"diff --git a/a.rs b/a.rs\n@@ -1 +1 @@\n-let total = price;\n+let total = cost;\n");
+        let diff = Diff::read(&b"diff --git a/a.rs b/a.rs\n@@ -1 +1 @@\n-let total = price;\n+let total = cost;\n"[..])
+            .unwrap();
         assert_eq!(syntax(&diff, run_around(&diff, 2))[2][0], (0..3, Ink::Keyword));
         let changed =
             |at: usize| changed_words(&diff, at).into_iter().map(|it| &diff.lines[at].text[it]).collect::<String>();

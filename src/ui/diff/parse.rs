@@ -1,18 +1,36 @@
 //! Reads the patch that git prints.
 
+use std::io::{BufRead, Read};
+
+use anyhow::{Result, ensure};
 use unicode_width::UnicodeWidthStr;
 
 use super::{Diff, DiffLine, File, Kind};
 use crate::text::{is_hidden, visible};
+use crate::ui::widgets::line::is_plain;
 
 const TAB_STOP: usize = 4;
+const MOST_MIB: u64 = 64;
+const MOST_LINES: usize = 1_000_000;
 
 impl Diff {
-    pub fn parse(patch: &[u8]) -> Self {
-        let mut diff = Self::default();
+    /// Stops reading as soon as the patch is past a limit.
+    pub fn read(patch: impl BufRead) -> Result<Self> {
+        let (mut diff, mut patch, mut buffer) = (Self::default(), Read::take(patch, (MOST_MIB << 20) + 1), Vec::new());
         let (mut old, mut new) = (0u32, 0u32);
-        for line in patch.split(|&byte| byte == b'\n') {
-            let next = diff.lines.len();
+        loop {
+            buffer.clear();
+            let (count, next) = (patch.read_until(b'\n', &mut buffer)?, diff.lines.len());
+            ensure!(
+                patch.limit() > 0 && next <= MOST_LINES,
+                "The diff is over the limit of {MOST_MIB} MiB or a million lines. \
+                 Read it with `tenon diff`, and answer with `tenon approve` or `tenon reject`."
+            );
+            if count == 0 {
+                diff.pair_lines();
+                return Ok(diff);
+            }
+            let line = buffer.strip_suffix(b"\n").unwrap_or(&buffer);
             if let Some(names) = line.strip_prefix(b"diff --git ") {
                 diff.files.push(File::named(names, next));
                 continue;
@@ -44,8 +62,6 @@ impl Diff {
             file.adds_hidden |= has_hidden && kind == Kind::Added;
             file.lines.end = next + 1;
         }
-        diff.pair_lines();
-        diff
     }
 
     /// Pairs each run of removed lines with the added lines that follow it.
@@ -125,7 +141,7 @@ fn unquote(name: &[u8]) -> Vec<u8> {
 /// A line as it is drawn, and whether that spells out hidden characters. The CR of a CRLF is shown but not counted.
 fn shown(bytes: &[u8]) -> (String, bool) {
     let text = String::from_utf8_lossy(bytes);
-    if bytes.iter().all(|byte| (b' '..=b'~').contains(byte)) {
+    if is_plain(bytes) {
         return (text.into_owned(), false);
     }
     let (text, ending) = text.strip_suffix('\r').map_or((&*text, ""), |text| (text, "␍"));
@@ -152,7 +168,7 @@ mod tests {
 
     #[test]
     fn reads_names_modes_and_lines_that_look_like_headers() {
-        let diff = Diff::parse(PATCH.as_bytes());
+        let diff = Diff::read(PATCH.as_bytes()).unwrap();
         let files: Vec<_> = diff.files.iter().map(|it| (it.letter(), it.path.as_str(), it.added, it.binary)).collect();
         assert_eq!(files, [("M", "a b.txt", 1, false), ("A", "가\n", 0, true), ("R", "longer", 0, false)]);
         let lines: Vec<_> = diff.lines[1..5].iter().map(|it| (it.old, it.new, it.text.as_str(), it.partner)).collect();
@@ -166,6 +182,16 @@ mod tests {
         assert!(diff.files[0].adds_hidden && !diff.lines[4].has_hidden);
     }
 
+    #[test]
+    fn a_patch_is_read_up_to_each_limit_and_no_further() {
+        let head = &b"diff --git a/a b/a\n@@ -0,0 +1 @@\n"[..];
+        let lines = |count: usize| Diff::read(head.chain("+\n".repeat(count).as_bytes()));
+        assert_eq!(lines(MOST_LINES - 1).unwrap().lines.len(), MOST_LINES);
+        assert!(lines(MOST_LINES).unwrap_err().to_string().contains("over the limit"));
+        let bytes = |count: u64| Diff::read(std::io::BufReader::new(std::io::repeat(b'x').take(count)));
+        assert!(bytes(MOST_MIB << 20).is_ok() && bytes(u64::MAX).is_err());
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
@@ -173,7 +199,7 @@ mod tests {
         fn a_damaged_patch_gives_only_safe_lines(damage in prop::collection::vec((0..PATCH.len(), any::<u8>()), 0..12)) {
             let mut patch = PATCH.as_bytes().to_vec();
             damage.into_iter().for_each(|(at, byte)| patch[at] = byte);
-            let diff = Diff::parse(&patch);
+            let diff = Diff::read(&patch[..]).unwrap();
             prop_assert!(diff.files.iter().flat_map(|file| diff.lines_of(file)).all(|line| !line.text.contains(char::is_control)));
         }
     }

@@ -25,10 +25,17 @@ pub struct Compare {
     seen: Seen,
     rivals: Vec<Rival>,
     chosen: usize,
+    /// One reading at a time, so that an older one never replaces a newer.
+    reading: bool,
 }
 
 fn rivals(places: &Places, ids: &[String]) -> Result<Vec<Rival>> {
-    ids.iter().map(|id| Rival::of(places, &journal::load(&places.journal(id))?, journal::now())).collect()
+    let rival = |id: &String| Rival::of(places, &journal::load(&places.journal(id))?, journal::now());
+    // Most of the time goes to git's count of each one's lines.
+    std::thread::scope(|scope| {
+        let reading: Vec<_> = ids.iter().map(|id| scope.spawn(|| rival(id))).collect();
+        reading.into_iter().map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+    })
 }
 
 impl View for Compare {
@@ -37,7 +44,10 @@ impl View for Compare {
     }
 
     fn arrange(&mut self, _: Rect, cx: &mut Ctx) {
-        let Some(task) = cx.model.task().filter(|_| self.seen.is_behind_any_task(cx.model)) else { return };
+        let Some(task) = cx.model.task().filter(|_| !self.reading && self.seen.is_behind_any_task(cx.model)) else {
+            return;
+        };
+        self.reading = true;
         let mut ids: Vec<_> = task.spec.rivals.iter().chain([&task.spec.id]).cloned().collect();
         ids.sort();
         ids.dedup();
@@ -46,17 +56,20 @@ impl View for Compare {
         }
         cx.load(
             move |places| rivals(places, &ids),
-            |compare: &mut Self, rivals, cx| match rivals {
-                Ok(rivals) => compare.rivals = rivals,
-                Err(error) => cx.fail(error),
+            |compare: &mut Self, rivals, cx| {
+                compare.reading = false;
+                match rivals {
+                    Ok(rivals) => compare.rivals = rivals,
+                    Err(error) => cx.fail(error),
+                }
             },
         );
     }
 
     fn draw(&self, area: Rect, _: &Model, canvas: &mut Canvas) {
+        let Some(first) = self.rivals.first() else { return super::empty(canvas, area, "Reading the rivals…") };
         let place = Line::of(format!("‹{}/{}›", self.chosen + 1, self.rivals.len()), Ink::Muted);
         let inside = inset(canvas.panel(area, Line::of("Compare", Ink::Strong), place, false));
-        let Some(first) = self.rivals.first() else { return };
         canvas.lines(inside, first.facts().map(|(label, _)| Line::of(label, Ink::Muted)));
         let room = beyond(inside, LABELS);
         let across = usize::from(room.width / NARROWEST).clamp(1, self.rivals.len());

@@ -296,6 +296,9 @@ impl View for Issues {
             }
             (Action::Take, Some(entry)) if entry.standing == Standing::Open => "it is an open issue already",
             (Action::Dismiss, Some(entry)) if !entry.standing.is_open() => "it is settled already",
+            (Action::Merge, Some(entry)) if model.task()?.list.open().all(|issue| issue.id == entry.id) => {
+                "no other issue is open"
+            }
             (Action::EditIssue | Action::Right, Some(entry)) if entry.finding.path.is_none() => "it names no file",
             _ => return None,
         };

@@ -46,7 +46,11 @@ impl View for Memory {
     }
 
     fn draw(&self, area: Rect, model: &Model, canvas: &mut Canvas) {
-        let count = self.found.as_ref().map(|_| describe::count(self.hits().len(), "result")).unwrap_or_default();
+        let count = match self.hits().len() {
+            _ if self.found.is_none() => String::new(),
+            MOST => format!("the best {MOST} results"),
+            found => describe::count(found, "result"),
+        };
         let mut rest = canvas.panel(
             self.search.above(area),
             Line::of("Team memory", Ink::Strong),

@@ -1,4 +1,4 @@
-//! The screens and dialogs. A main screen is one file here, a line in [`screen`], and a tab in the chrome.
+//! The screens and dialogs. A main screen is one file here, and a row in [`SCREENS`].
 
 mod compare;
 mod form;
@@ -28,15 +28,33 @@ use super::view::View;
 use super::widgets::canvas::{Canvas, below, inset};
 use super::widgets::line::Line;
 
-pub fn screen(action: Action) -> Box<dyn View> {
-    match action {
-        Action::Tasks => Box::<tasks::Tasks>::default(),
-        Action::Review => Box::<Review>::default(),
-        Action::Issues => Box::<Issues>::default(),
-        Action::Timeline => Box::<timeline::Timeline>::default(),
-        Action::Reports => Box::<reports::Reports>::default(),
-        Action::Memory => Box::<memory::Memory>::default(),
-        _ => Box::<Live>::default(),
+pub struct Screen {
+    /// What shows it.
+    pub action: Action,
+    pub tab: &'static str,
+    /// It is about the selected task, and starts afresh for another.
+    pub of_task: bool,
+    pub make: fn() -> Box<dyn View>,
+}
+
+/// In the order of their tabs.
+pub static SCREENS: [Screen; 7] = [
+    Screen::of::<tasks::Tasks>(Action::Tasks, "Tasks", false),
+    Screen::of::<Live>(Action::Live, "Live", true),
+    Screen::of::<Review>(Action::Review, "Review", true),
+    Screen::of::<Issues>(Action::Issues, "Issues", true),
+    Screen::of::<timeline::Timeline>(Action::Timeline, "Timeline", true),
+    Screen::of::<reports::Reports>(Action::Reports, "Reports", false),
+    Screen::of::<memory::Memory>(Action::Memory, "Memory", false),
+];
+
+impl Screen {
+    const fn of<V: View + Default>(action: Action, tab: &'static str, of_task: bool) -> Self {
+        Self { action, tab, of_task, make: || Box::<V>::default() }
+    }
+
+    pub fn shown_by(action: Action) -> Option<&'static Self> {
+        SCREENS.iter().find(|screen| screen.action == action)
     }
 }
 

@@ -13,7 +13,7 @@ use crate::ui::theme::Ink;
 use crate::ui::view::{Ctx, Offer, View, searching};
 use crate::ui::widgets::canvas::{Canvas, below, inset};
 use crate::ui::widgets::cursor::{Cursor, seek};
-use crate::ui::widgets::doc::Doc;
+use crate::ui::widgets::doc::{Doc, Fold};
 use crate::ui::widgets::input::{Search, Typed};
 use crate::ui::widgets::line::Line;
 use crate::ui::{answers, describe, story};
@@ -25,7 +25,7 @@ pub struct Reader {
     /// The text is the selected task's story, and follows the task.
     follows: Option<Seen>,
     /// The doc, wrapped to `width`.
-    rows: Vec<Line>,
+    rows: Vec<Fold>,
     width: Option<u16>,
     /// The paragraph to open at.
     first_line: Option<usize>,
@@ -84,13 +84,14 @@ impl Reader {
     }
 
     pub fn show(&mut self, doc: Doc) {
-        (self.doc, self.width) = (doc, None);
+        (self.doc, self.rows, self.width) = (doc, Vec::new(), None);
     }
 
     fn go_to_match(&mut self, from: usize, forward: bool, cx: &mut Ctx) {
-        match seek(self.rows.len(), from, forward, |row| self.search.passes([self.rows[row].text()])) {
+        let Some(words) = self.search.pattern() else { return };
+        match seek(self.rows.len(), from, forward, |row| self.doc.begins_match(&self.rows[row], words)) {
             Some(row) => (self.cursor.at, self.cursor.top) = (row, row.saturating_sub(2)),
-            None => cx.say(format!("No line holds `{}`.", self.search.text())),
+            None => cx.say(self.search.miss()),
         }
     }
 }
@@ -110,6 +111,9 @@ impl View for Reader {
             return searching();
         }
         let mut offers = model.task().filter(|_| self.follows.is_some()).map(answers::hints).unwrap_or_default();
+        if self.follows.is_some() && model.task().is_some_and(describe::is_signing) {
+            offers.insert(0, (Action::Review, "review"));
+        }
         if self.search.is_shown() {
             offers.extend([(Action::NextMatch, "next"), (Action::PreviousMatch, "previous"), (Action::Back, "clear")]);
         }
@@ -127,10 +131,10 @@ impl View for Reader {
         }
         let text = inset(below(self.search.above(area), 1));
         if self.width.replace(text.width) != Some(text.width) {
-            self.rows = self.doc.rows(text.width).collect();
+            self.rows = self.doc.folds(text.width).collect();
         }
         if let Some(line) = self.first_line.take() {
-            self.cursor.top = self.doc.rows_before(line, text.width);
+            self.cursor.top = self.rows.partition_point(|row| row.paragraph < line);
         }
         self.cursor.fit_view(self.rows.len(), text.height);
     }
@@ -140,7 +144,9 @@ impl View for Reader {
         let text = inset(canvas.panel(self.search.above(area), title, progress, false));
         canvas.lines(
             text,
-            self.rows[self.cursor.in_view()].iter().map(|row| row.clone().with_matches(self.search.pattern())),
+            self.rows[self.cursor.in_view()]
+                .iter()
+                .map(|row| self.doc.row(row, text.width).with_matches(self.search.pattern())),
         );
         self.search.draw(canvas, area);
     }

@@ -155,7 +155,9 @@ fn charts(report: &Report, left_out: &[String], model: &Model, width: u16) -> Do
 
 impl View for Reports {
     fn offers(&self, model: &Model) -> Vec<Offer> {
-        self.reader.offers(model)
+        let mut offers = self.reader.offers(model);
+        offers.extend((!self.is_typing()).then_some((Action::ExportCsv, "save as CSV")));
+        offers
     }
 
     fn arrange(&mut self, area: Rect, cx: &mut Ctx) {

@@ -3,6 +3,7 @@
 use ratatui::layout::Rect;
 
 use crate::engine::{State, branch_of};
+use crate::protocol::status::Status;
 use crate::ui::action::Action;
 use crate::ui::app::Request;
 use crate::ui::describe;
@@ -39,7 +40,7 @@ impl View for Tasks {
     fn offers(&self, _: &Model) -> Vec<Offer> {
         let mut offers = vec![(Action::Open, "open"), (Action::Filter, "filter")];
         offers.extend(self.search.is_shown().then_some((Action::Back, "clear")));
-        offers.extend([(Action::New, "new task"), (Action::Reports, "reports"), (Action::Memory, "memory")]);
+        offers.extend([(Action::New, "new task"), (Action::Copy, "copy its branch")]);
         if self.search.typing { searching() } else { offers }
     }
 
@@ -69,8 +70,10 @@ impl View for Tasks {
             let text = format!("No task to show. Press {} to start one.", model.key(Action::New));
             super::empty(canvas, rest, &text);
         }
-        let column =
-            model.statuses.iter().map(|status| width(&status.id)).max().unwrap_or(0).min(usize::from(area.width) / 3);
+        let widest = |text: fn(&Status) -> &str| {
+            model.statuses.iter().map(|status| width(text(status))).max().unwrap_or(0).min(usize::from(area.width) / 3)
+        };
+        let (column, titles) = (widest(|status| &status.id), widest(|status| &status.title));
         for row in self.cursor.in_view() {
             let (status, entry) = (&model.statuses[self.shown[row]], top(rest, rows_each(area)));
             let (mark, ink) = describe::mark(status);
@@ -90,7 +93,7 @@ impl View for Tasks {
                 Ink::Muted,
             );
             if entry.height == 1 {
-                let title = title.padded(usize::from(area.width) / 4).and("  ", Ink::Text);
+                let title = title.padded(titles + 1).and("  ", Ink::Text);
                 canvas.ends(inset(entry), id.join(title).join(standing.padded(16)).join(why), aside);
             } else {
                 canvas.ends(inset(entry), id.join(title), standing);

@@ -2,26 +2,27 @@
 
 use std::collections::HashMap;
 
+use jiff::tz::TimeZone;
 use ratatui::layout::Rect;
 
 use super::reader::prompt_size;
 use super::review::Span;
 use super::{Choice, Picker, Reader};
-use crate::engine::{Duty, GateOutcome, GateResult, GateUse, Launch, Task, Time};
+use crate::engine::{Duty, GateOutcome, GateResult, GateUse, Launch, Task};
 use crate::journal::Follower;
 use crate::places::Places;
 use crate::report::history;
 use crate::text::{headline, span};
 use crate::ui::action::Action;
 use crate::ui::app::Request;
-use crate::ui::model::{Model, Seen};
+use crate::ui::model::{Model, Seen, clock};
 use crate::ui::theme::Ink;
 use crate::ui::view::{Ctx, Offer, Target, View, searching};
 use crate::ui::widgets::canvas::{Canvas, Hit, below, inset, list_and_detail};
 use crate::ui::widgets::cursor::Cursor;
 use crate::ui::widgets::doc::Doc;
 use crate::ui::widgets::input::{Search, Typed};
-use crate::ui::widgets::line::Line;
+use crate::ui::widgets::line::{Line, width};
 use crate::ui::{describe, story};
 
 #[derive(Default)]
@@ -130,12 +131,15 @@ fn parts(model: &Model, task: &Task, launch: &Launch) -> Picker {
     Picker::new(&title, choices, move |index, cx| cx.model.task().into_iter().for_each(|task| openers[index](task, cx)))
 }
 
-fn events(places: &Places, id: &str) -> anyhow::Result<Vec<(Time, String)>> {
-    let mut lines = Vec::new();
+fn log(places: &Places, id: &str, zone: &TimeZone) -> anyhow::Result<Doc> {
+    let mut doc = Doc::default();
     Follower::new(&places.journal(id)).catch_up_with(|task, record| {
-        lines.extend(record.events.iter().filter_map(|event| Some((record.at, history::describe(task, event)?))));
+        for text in record.events.iter().filter_map(|event| history::describe(task, event)) {
+            let mut time = clock(zone, record.at, "%T");
+            text.lines().for_each(|line| doc.field(&std::mem::take(&mut time), Line::plain(line)));
+        }
     })?;
-    Ok(lines)
+    Ok(doc)
 }
 
 impl View for Timeline {
@@ -175,6 +179,8 @@ impl View for Timeline {
         let (list, detail) = list_and_detail(self.search.above(area), self.shown.len());
         let used = format!("{} of {} launches", task.counted_launches(), task.launch_limit);
         let inside = canvas.panel(list, Line::of("Timeline", Ink::Strong), Line::of(used, Ink::Muted), false);
+        let roles = task.plan().roles.keys().map(|role| width(role)).max().unwrap_or(0).min(20);
+        let duties = self.shown[self.cursor.in_view()].iter().map(|(_, duty)| width(duty)).fold(23, usize::max).min(36);
         canvas.list(inside, &self.cursor, 0, true, |row| {
             let (number, duty) = &self.shown[row];
             let Some(launch) = task.launch(*number) else { return Default::default() };
@@ -186,14 +192,14 @@ impl View for Timeline {
             };
             let red = gates_after(task, launch).into_iter().any(is_red);
             let mark = if red { Line::of("✗ ", Ink::Bad) } else { Line::of(format!("{mark} "), ink) };
-            let who = mark.join(Line::plain(&launch.order.role).padded(12));
+            let who = mark.join(Line::plain(&launch.order.role).padded(roles)).and(" ", Ink::Text);
             let outcome = Line::of(word, ink).and(if red { ", gate red" } else { "" }, Ink::Bad);
             if list.width < 70 {
                 return (who.and(duty, Ink::Muted), outcome);
             }
             let when = Line::of(model.clock(launch.started, "%H:%M "), Ink::Muted);
             let size = prompt_bytes(model, task, launch).map(|size| format!("prompt {}", describe::bytes(size)));
-            let what = Line::plain(duty).padded(24);
+            let what = Line::plain(duty).padded(duties).and(" ", Ink::Text);
             (when.join(who).join(what).join(outcome), Line::of(size.unwrap_or_default(), Ink::Muted))
         });
         if self.shown.is_empty() {
@@ -216,17 +222,12 @@ impl View for Timeline {
             Action::Copy => self.detail.iter().for_each(|(_, doc)| cx.request(Request::Copy(doc.plain_text()))),
             Action::AllEvents => {
                 let Some(id) = cx.model.selected().map(str::to_owned) else { return };
+                let zone = cx.model.zone.clone();
                 cx.load(
-                    move |places| events(places, &id),
-                    |_: &mut Self, events, cx| match events {
+                    move |places| log(places, &id, &zone),
+                    |_: &mut Self, log, cx| match log {
+                        Ok(log) => cx.open(Reader::new("Log", log)),
                         Err(error) => cx.fail(error),
-                        Ok(events) => {
-                            let mut doc = Doc::default();
-                            for (at, text) in events {
-                                doc.field(&cx.model.clock(at, "%T"), Line::plain(text));
-                            }
-                            cx.open(Reader::new("Log", doc));
-                        }
                     },
                 );
             }

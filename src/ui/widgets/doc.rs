@@ -1,11 +1,22 @@
 //! Paragraphs that are wrapped once their width is known.
 
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::line::Line;
 use crate::ui::theme::Ink;
 
 /// Each paragraph with the indent of its later rows.
 #[derive(Clone, Debug, Default)]
 pub struct Doc(Vec<(Line, usize)>);
+
+/// What one row holds of a paragraph.
+pub struct Fold {
+    pub paragraph: usize,
+    bytes: Range<usize>,
+}
 
 impl Doc {
     pub fn of(text: &str) -> Self {
@@ -54,8 +65,8 @@ impl Doc {
 
     /// What a program printed, without its colours and without what it wrote over.
     pub fn output(&mut self, text: &str) {
-        static COLOUR: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new("\x1b\\[[0-9;:?]*[A-Za-z]").expect("a valid pattern"));
+        static COLOUR: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new("\x1b\\[[0-9;:?]*[A-Za-z]").expect("a valid pattern"));
         for line in COLOUR.replace_all(text, "").lines() {
             self.item(Line::plain(line.rsplit('\r').find(|part| !part.is_empty()).unwrap_or_default()));
         }
@@ -79,11 +90,26 @@ impl Doc {
     }
 
     pub fn rows(&self, width: u16) -> impl Iterator<Item = Line> {
-        self.0.iter().flat_map(move |(line, hang)| line.wrap(width.into(), *hang))
+        self.folds(width).map(move |fold| self.row(&fold, width))
     }
 
-    pub fn rows_before(&self, paragraph: usize, width: u16) -> usize {
-        self.0.iter().take(paragraph).map(|(line, hang)| line.wrap(width.into(), *hang).len()).sum()
+    pub fn folds(&self, width: u16) -> impl Iterator<Item = Fold> {
+        self.0.iter().enumerate().flat_map(move |(paragraph, (line, hang))| {
+            line.breaks(width.into(), *hang).map(move |bytes| Fold { paragraph, bytes })
+        })
+    }
+
+    pub fn row(&self, fold: &Fold, width: u16) -> Line {
+        let (line, hang) = &self.0[fold.paragraph];
+        line.row(fold.bytes.clone(), width.into(), *hang)
+    }
+
+    /// A match begins on this row, though it may end on the next.
+    pub fn begins_match(&self, fold: &Fold, words: &Regex) -> bool {
+        let rest = &self.0[fold.paragraph].0.text()[fold.bytes.start..];
+        // A letter in another case can have up to three times the bytes.
+        let reach = rest.ceil_char_boundary(fold.bytes.len() + 3 * words.as_str().len());
+        words.find(&rest[..reach]).is_some_and(|found| found.start() <= fold.bytes.len())
     }
 
     pub fn plain_text(&self) -> String {

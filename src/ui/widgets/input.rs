@@ -49,7 +49,7 @@ impl Input {
         self.multiline
     }
 
-    pub fn insert(&mut self, text: &str) {
+    fn insert(&mut self, text: &str) {
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let text = if self.multiline { text } else { text.trim_end_matches('\n').replace('\n', " ") };
         // Joiners and direction marks are part of what people write, so only controls are left out.
@@ -125,6 +125,11 @@ impl Search {
 
     pub fn text(&self) -> String {
         self.input.text()
+    }
+
+    /// What to say when it finds nothing.
+    pub fn miss(&self) -> String {
+        format!("No line holds `{}`.", self.text())
     }
 
     pub fn pattern(&self) -> Option<&Regex> {

@@ -25,11 +25,11 @@ impl Line {
     }
 
     pub fn and(mut self, text: impl AsRef<str>, ink: Ink) -> Self {
-        let (start, text) = (self.text.len(), visible(text.as_ref()));
-        if text.contains(['\t', '\n']) {
-            self.text.push_str(&text.replace('\t', "    ").replace('\n', " "));
+        let (start, text) = (self.text.len(), text.as_ref());
+        if is_plain(text.as_bytes()) {
+            self.text.push_str(text);
         } else {
-            self.text.push_str(&text);
+            self.text.push_str(&visible(text).replace('\t', "    ").replace('\n', " "));
         }
         if ink != Ink::Text {
             self.marks.push((start..self.text.len(), ink));
@@ -60,7 +60,7 @@ impl Line {
         self.marks.iter().filter(move |(range, _)| range.contains(&byte)).map(|(_, ink)| *ink)
     }
 
-    pub fn slice(&self, part: Range<usize>) -> Self {
+    fn slice(&self, part: Range<usize>) -> Self {
         let inside = |at: usize| at.clamp(part.start, part.end) - part.start;
         let marks = self.marks.iter().map(|(range, ink)| (inside(range.start)..inside(range.end), *ink));
         Self { text: self.text[part.clone()].to_owned(), marks: marks.filter(|(range, _)| !range.is_empty()).collect() }
@@ -99,19 +99,28 @@ impl Line {
 
     /// Breaks at spaces where it can. Rows after the first are indented by `hang`.
     pub fn wrap(&self, cells: usize, hang: usize) -> Vec<Self> {
-        let (hang, mut rows, mut start) = (hang.min(cells / 2), Vec::new(), 0);
-        loop {
-            let (indent, rest) = (if start == 0 { 0 } else { hang }, &self.text[start..]);
-            let mut end = next_row(rest, cells - indent);
+        self.breaks(cells, hang).map(|bytes| self.row(bytes, cells, hang)).collect()
+    }
+
+    /// The bytes of each row of `wrap`, which cost far less to keep than the rows.
+    pub fn breaks(&self, cells: usize, hang: usize) -> impl Iterator<Item = Range<usize>> {
+        let from = move |start: usize| {
+            let rest = &self.text[start..];
+            let mut end = next_row(rest, cells - indent(start, cells, hang));
             if end < rest.len() && !rest[end..].starts_with(' ') {
                 end = rest[..end].rfind(' ').filter(|&space| space > end / 3).map_or(end, |space| space + 1);
             }
-            rows.push(Self::plain(" ".repeat(indent)).join(self.slice(start..start + end)));
-            start += end + usize::from(rest[end..].starts_with(' '));
-            if start >= self.text.len() {
-                return rows;
-            }
-        }
+            start..start + end
+        };
+        std::iter::successors(Some(from(0)), move |row| {
+            let next = row.end + usize::from(self.text[row.end..].starts_with(' '));
+            (next < self.text.len()).then(|| from(next))
+        })
+    }
+
+    /// The row that one of its `breaks` stands for.
+    pub fn row(&self, bytes: Range<usize>, cells: usize, hang: usize) -> Self {
+        Self::plain(" ".repeat(indent(bytes.start, cells, hang))).join(self.slice(bytes))
     }
 
     /// Marks each place that the search finds.
@@ -122,8 +131,18 @@ impl Line {
     }
 }
 
+fn indent(start: usize, cells: usize, hang: usize) -> usize {
+    if start == 0 { 0 } else { hang.min(cells / 2) }
+}
+
 pub fn width(text: &str) -> usize {
     if text.is_ascii() { text.len() } else { text.graphemes(true).map(|it| usize::from(it.cell_width())).sum() }
+}
+
+/// Printable ASCII, which shows as it is.
+pub fn is_plain(text: &[u8]) -> bool {
+    // Unlike `all`, this does not stop early, and so is vectorised.
+    text.iter().fold(true, |plain, byte| plain & (b' '..=b'~').contains(byte))
 }
 
 /// How many bytes go on one row: what fits, and at least one character.
@@ -140,12 +159,14 @@ fn fitting(text: &str, cells: usize) -> usize {
     if text.len() <= cells || text.as_bytes()[..=cells].is_ascii() {
         return text.len().min(cells);
     }
-    let mut used = 0;
-    let over = text.grapheme_indices(true).find(|(_, grapheme)| {
+    // Segmenting is slow, so it begins at the last ASCII character, to which the next may be joined.
+    let start = text.bytes().take_while(u8::is_ascii).count().saturating_sub(1);
+    let mut used = start;
+    let over = text[start..].grapheme_indices(true).find(|(_, grapheme)| {
         used += usize::from(grapheme.cell_width());
         used > cells
     });
-    over.map_or(text.len(), |(at, _)| at)
+    over.map_or(text.len(), |(at, _)| start + at)
 }
 
 #[cfg(test)]

@@ -12,6 +12,7 @@ impl Terminal {
             "Enter" => ENTER,
             "Esc" => crate::support::ESC,
             "Space" => " ",
+            "→" => "\x1b[C",
             "Tab" => "\t",
             "Ctrl-\\" => crate::support::FOCUS_KEY,
             key => key,

@@ -30,6 +30,11 @@ struct Script<'a> {
 impl Fixture {
     /// Five tasks: `cart` at sign-off, `export` at a confirmation, `login` at work, and two rivals that have ended.
     pub fn new() -> Self {
+        Self::with_lines_added(0)
+    }
+
+    /// `cart` also adds a file of so many lines, if there are any.
+    pub fn with_lines_added(count: usize) -> Self {
         let world = World::new();
         world.write("src/cart.js", CART);
         world.write("AGENTS.md", "- Write small functions.\n- Never compare with a bare amount.\n");
@@ -55,7 +60,7 @@ impl Fixture {
             rival(begin("tax-b", "Round the tax half up", 1), "codex", false),
             login(begin("login", "로그인 실패 횟수를 제한한다", 2)),
             export(begin("export", "Export orders as CSV", 3)),
-            cart(begin("cart", "10만 원 이상 주문에 10% 할인\n\nWhole won, rounded down.", 4)),
+            cart(begin("cart", "10만 원 이상 주문에 10% 할인\n\nWhole won, rounded down.", 4), count),
         ];
         let statuses = tasks.iter().map(|task| Status::of(task, &places)).collect();
         Self { _world: world, places, statuses }
@@ -218,7 +223,10 @@ impl<'a> Script<'a> {
     }
 }
 
-fn cart(mut script: Script) -> Task {
+fn cart(mut script: Script, lines_added: usize) -> Task {
+    if lines_added > 0 {
+        script.world.write("src/large.txt", "a line of twenty bytes\n".repeat(lines_added));
+    }
     script.add([Event::Baseline(vec![script.result("test", GateOutcome::Red)])]);
     script.work(
         0,

@@ -59,6 +59,53 @@ fn history_is_searched_and_copied_by_keyboard() {
 }
 
 #[test]
+fn characters_or_lines_of_the_history_are_selected_and_copied() {
+    let world = solo("seq -f 'line %g.' 500; await never");
+    world.start("t");
+    let terminal = attach(&world);
+    terminal.wait_for("line 500.");
+    for (keys, copied) in [("bg llllhY", "line"), ("VjY", "line 1.\nline 2.")] {
+        terminal.send(keys);
+        terminal.until(copied, |it| it.clipboard().filter(|text| text == copied));
+    }
+}
+
+#[test]
+fn the_focus_key_reaches_the_agent_only_by_send_key() {
+    let world = solo(r#"stty raw; echo ready; head -c 2 | od -An -tx1 >"$OUT/heard"; await never"#);
+    world.start("t");
+    let terminal = attach(&world);
+    terminal.wait_for("ready");
+    terminal.send(format!("{FOCUS_KEY}a{FOCUS_KEY}"));
+    terminal.run("send-key");
+    assert_eq!(world.evidence("heard"), " 61 1c\n");
+}
+
+#[test]
+fn keys_move_the_border_zoom_the_pane_and_go_through_panels_launches_and_tasks() {
+    let world = solo(r#"echo "$TENON_TASK, try $TENON_TRY"; [ "$TENON_TRY" = 1 ] || await never"#);
+    ["older", "newer"].iter().for_each(|id| world.start(id));
+    let mut terminal = attach(&world);
+    let (column, row) = terminal.wait_for("newer, try 2");
+    for (key, expected) in [(">", column + 4), ("<", column), ("z", 0), ("z", column)] {
+        terminal.send(key);
+        terminal.until("the pane to move", |it| (it.find("newer, try 2") == Some((expected, row))).then_some(()));
+    }
+    for (key, shown) in
+        [("h", "newer, try 1"), ("]", "older, try 2"), ("[", "newer, try 2"), ("\t\t", "━ Gates"), ("\x1b[Z", "━ Flow")]
+    {
+        terminal.send(key);
+        terminal.wait_for(shown);
+    }
+    let drawn = terminal.raw().len();
+    terminal.send("\x0c");
+    terminal.until("the whole screen again", |it| it.raw().get(drawn..)?.contains("Timeline").then_some(()));
+    terminal.send("\x03");
+    assert_eq!(terminal.exit_code(), 0);
+    assert!(terminal.text().contains("Detached from 2 open tasks"));
+}
+
+#[test]
 fn the_real_cursor_follows_korean_text_in_a_form() {
     let world = solo(SOLVE);
     let terminal = attach(&world);

@@ -1,8 +1,10 @@
 //! The interface: through the real binary in a terminal, and screen by screen against snapshots.
 
+mod commands;
 mod driver;
 mod fixture;
 mod live;
+mod reading;
 mod remote;
 mod screens;
 mod settings;

@@ -67,16 +67,22 @@ impl Stage {
     fn settle(&mut self) -> Buffer {
         loop {
             let (buffer, _) = self.app.draw(self.area);
-            let requests = self.app.take_requests();
-            if requests.is_empty() {
+            if self.finish_reading() == 0 {
                 return buffer;
             }
-            for request in requests {
-                if let Request::Load(job) = request {
-                    job()(&mut self.app);
-                }
+        }
+    }
+
+    /// Gives the number of requests that there were.
+    fn finish_reading(&mut self) -> usize {
+        let requests = self.app.take_requests();
+        let count = requests.len();
+        for request in requests {
+            if let Request::Load(job) = request {
+                job()(&mut self.app);
             }
         }
+        count
     }
 
     fn play(mut self, keys: &str) -> Buffer {
@@ -199,6 +205,21 @@ fn the_first_frame_does_not_wait_for_a_long_journal() {
 }
 
 #[test]
+fn the_start_of_a_large_diff_shows_first_and_cannot_be_approved_alone() {
+    let fixture = Fixture::with_lines_added(100_000);
+    let mut stage = Stage::new(&fixture, "cart", (80, 40), UiSettings::default(), COLOUR);
+    stage.app.handle(Event::Key("3".parse::<Key>().unwrap().into()));
+    stage.app.draw(stage.area);
+    stage.finish_reading();
+    stage.app.handle(Event::Key("a".parse::<Key>().unwrap().into()));
+    let first = text(&stage.app.draw(stage.area).0, false);
+    assert!(first.contains("Reading the rest of the diff") && first.contains("M AGENTS.md"), "{first}");
+    assert!(first.contains("Cannot approve") && !first.contains("A tests/cart.test.js"), "{first}");
+    let whole = text(&stage.play("a"), false);
+    assert!(whole.contains("6 files +100005 -3") && whole.contains("Approve and commit"), "{whole}");
+}
+
+#[test]
 fn jamo_move_as_their_latin_keys_outside_text() {
     let fixture = Fixture::new();
     let shown =
@@ -229,11 +250,7 @@ fn random_keys_and_clicks_at_any_size_never_panic_or_reach_a_commit() {
                 4..7 => stage.app.handle(Event::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE })),
                 _ => stage.app.handle(Event::Key(keys[random.usize(..keys.len())].into())),
             }
-            for request in stage.app.take_requests() {
-                if let Request::Load(job) = request {
-                    job()(&mut stage.app);
-                }
-            }
+            stage.finish_reading();
             let (buffer, _) = stage.app.draw(stage.area);
             assert!(!text(&buffer, false).contains("Committing"), "round {round} approved");
             assert!(buffer.content.iter().all(|cell| !cell.symbol().contains(|c: char| c.is_control() && c != HOLE)));

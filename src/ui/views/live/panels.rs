@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use crate::engine::{Duty, Phase, Task};
+use crate::engine::{Duty, Finding, Phase, Task};
 use crate::ui::layout::Panel;
 use crate::ui::model::Model;
 use crate::ui::theme::Ink;
@@ -165,14 +165,11 @@ fn flow(task: &Task) -> (Vec<Row>, usize) {
 }
 
 fn issues(task: &Task) -> Vec<Row> {
-    let inbox = task.list.inbox().map(|raised| (&raised.id, &raised.finding));
-    let mut entries: Vec<_> = inbox.chain(task.list.open().map(|issue| (&issue.id, &issue.finding))).collect();
-    entries.sort_by_key(|(_, finding)| finding.severity);
-    let row = |(id, finding): (&String, &crate::engine::Finding)| {
+    let row = |(id, finding, _): (&str, &Finding, _)| {
         let line = Line::of(format!("{id} "), describe::severity_ink(finding.severity)).and(&finding.title, Ink::Text);
-        ((line, Line::default()), Goal::Issue(id.clone()))
+        ((line, Line::default()), Goal::Issue(id.to_owned()))
     };
-    entries.into_iter().map(row).collect()
+    describe::unsettled(task).into_iter().map(row).collect()
 }
 
 fn issue_tally(task: &Task) -> String {
@@ -197,7 +194,7 @@ fn summary(task: &Task, width: u16) -> [(Line, Line); 2] {
         None => (steps.swap_remove(present), position),
     };
     let gates = spaced(describe::gate_names(task).into_iter().map(|name| describe::gate(task, name).0).collect(), "  ");
-    let open = task.list.open().count() + task.list.inbox().count();
+    let open = describe::unsettled(task).len();
     let flags = if task.flags.is_empty() { String::new() } else { format!("⚑ {}  ", task.flags.len()) };
     let issues = Line::of(flags, Ink::Bad)
         .and(describe::count(open, "issue"), if open > 0 { Ink::Attention } else { Ink::Muted });

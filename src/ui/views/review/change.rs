@@ -1,9 +1,10 @@
 //! Which two trees the review compares, and all that is worked out from their diff. It is loaded off the interface's thread.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use crate::engine::{Edit, Task};
 use crate::places::Places;
@@ -11,8 +12,8 @@ use crate::ui::diff::Diff;
 use crate::ui::diff::callout::{RULES, callouts};
 use crate::workspace::{self, DiffOptions};
 
-/// About a million lines.
-const LARGEST_PATCH: usize = 64 << 20;
+/// About 20,000 lines, which git gives in 30 ms.
+const START: u64 = 1 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Span {
@@ -37,6 +38,8 @@ pub struct Query {
 
 pub struct Change {
     pub query: Query,
+    /// The rest of the diff is still being read.
+    pub is_cut: bool,
     pub diff: Arc<Diff>,
     /// For each file of `diff`.
     pub callouts: Vec<Vec<&'static str>>,
@@ -63,15 +66,16 @@ impl Query {
 }
 
 impl Change {
-    pub fn load(places: &Places, query: Query) -> Result<Self> {
-        let read = |from, to, options| {
-            let patch = workspace::diff(places, from, to, &options)?;
-            let most = LARGEST_PATCH >> 20;
-            ensure!(
-                patch.len() <= LARGEST_PATCH,
-                "The diff is over the limit of {most} MiB. Read it with `tenon diff`, and answer with `tenon approve` or `tenon reject`."
-            );
-            Ok(Arc::new(Diff::parse(&patch)))
+    /// With `start_only`, a large diff is cut short, so that there is soon something to show.
+    pub fn load(places: &Places, query: Query, start_only: bool) -> Result<Self> {
+        let mut is_cut = false;
+        let mut read = |from, to, options| {
+            workspace::read_diff(places, from, to, &options, |patch| {
+                let mut patch = patch.take(if start_only { START } else { u64::MAX });
+                let diff = Diff::read(&mut patch)?;
+                is_cut |= patch.limit() == 0;
+                Ok(Arc::new(diff))
+            })
         };
         let Query { from, to, base, tree, context, ignore_whitespace } = &query;
         let options =
@@ -94,7 +98,7 @@ impl Change {
                 ));
             }
         }
-        Ok(Self { query, diff, callouts, whole, called_out, rules })
+        Ok(Self { query, is_cut, diff, callouts, whole, called_out, rules })
     }
 }
 

@@ -14,7 +14,7 @@ use crate::ui::describe;
 use crate::ui::memo::{Comment, Spot};
 use crate::ui::model::Model;
 use crate::ui::theme::Ink;
-use crate::ui::view::ViewId;
+use crate::ui::view::{Ctx, ViewId};
 use crate::ui::views::{Choice, Field, Form, Picker};
 use crate::ui::widgets::doc::Doc;
 use crate::ui::widgets::line::Line;
@@ -30,9 +30,9 @@ pub fn approval(change: &Change, task: &Task, land: bool, model: &Model) -> Form
         Line::of(short(&tree), Ink::Accent).and(format!(" {} ", describe::count(files.len(), "file")), Ink::Text);
     doc.line(size.join(summary::counts(added, removed)));
     summary::gates(task).into_iter().for_each(|(line, _)| doc.item(line));
-    let unread = files.iter().filter(|file| model.memo.read.get(&file.path) != Some(&file.version())).count();
+    let unread = files.iter().filter(|file| !model.memo.has_read(file)).count();
     let loose = [
-        (task.list.open().count() + task.list.inbox().count(), "open issue", ""),
+        (describe::unsettled(task).len(), "open issue", ""),
         (task.flags.len(), "red flag", ""),
         (model.memo.comments.len(), "comment", " not sent"),
         (unread, "file", " not marked as read"),
@@ -48,7 +48,7 @@ pub fn approval(change: &Change, task: &Task, land: bool, model: &Model) -> Form
     let endings =
         [keep.to_owned()].into_iter().chain(task.spec.origin.branch.iter().map(|base| format!("land it in {base}")));
     let label = format!("Type {code} to approve");
-    let submit = move |values: &[String], cx: &mut crate::ui::view::Ctx| {
+    let submit = move |values: &[String], cx: &mut Ctx| {
         let task = cx.model.task().context("the task is gone")?;
         ensure!(task.tree == tree, "the tree has changed since you opened this; cancel, and read it again");
         ensure!(values[2] == code, "nothing was approved; type {code} first");
@@ -83,7 +83,7 @@ pub fn comment(spot: Spot, quote: String, model: &Model) -> Form {
     let line = spot.line.map(|line| format!(":{line}")).unwrap_or_default();
     let title = format!("Comment on {}{line}{}", spot.path, if spot.removed { " (removed)" } else { "" });
     let field = Field::lines("It goes out when you reject", earlier);
-    let save = move |values: &[String], cx: &mut crate::ui::view::Ctx| {
+    let save = move |values: &[String], cx: &mut Ctx| {
         let comment = Comment { spot: spot.clone(), quote: quote.clone(), text: values[0].clone() };
         cx.remember(move |memo| {
             memo.comments.retain(|other| other.spot != comment.spot);

@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 
 use super::change::{Change, Span};
-use super::rows::{Part, Row, Shape, gutter};
+use super::rows::{Note, Part, Row, Shape, gutter};
 use super::summary::{counts, file_entry};
 use super::{CONTEXTS, DIFF, FILES, Review, USUAL_CONTEXT};
 use crate::engine::Task;
@@ -25,6 +25,12 @@ impl Review {
             let chosen = index == self.cursor.at;
             match &self.rows[index] {
                 Row::Summary(text) => _ = canvas.line(inset(area), text.0.clone().with_matches(self.search.pattern())),
+                Row::Listed(file) => {
+                    let (name, counts) = file_entry(&diff.files[*file], model);
+                    let room = usize::from(area.width.min(100)).saturating_sub(counts.width() + 3);
+                    let entry = name.cut_start(4, room).padded(room + 1).join(counts);
+                    canvas.line(inset(area), entry.with_matches(self.search.pattern()));
+                }
                 Row::File(file) => {
                     let (name, counts) = file_entry(&diff.files[*file], model);
                     let reasons = change.callouts[*file].iter().copied().filter(|it| *it != counts.text());
@@ -41,9 +47,10 @@ impl Review {
                 }
                 Row::Hunk(line) => _ = canvas.line(inset(area), Line::of(&diff.lines[*line].text, Ink::Hunk)),
                 Row::Gap(_) => {}
-                Row::Note { file, line, text, .. } => {
+                Row::Note(note, bytes) => {
+                    let (indent, cells) = shape.place_of(diff, note);
                     canvas.fill(area, Ink::Bar);
-                    canvas.line(beyond(area, shape.indent(diff, *file, *line)), text.0.clone());
+                    canvas.line(beyond(area, indent), note.text.row(bytes.clone(), cells, Note::HANG));
                 }
                 row @ Row::Code(parts) => {
                     let shape = row.file(diff).map_or(shape, |file| shape.of(&diff.files[file]));
@@ -91,7 +98,7 @@ impl Review {
                 title.and(format!("Sign-off{}", which.unwrap_or_default()), Ink::Strong)
             }
         };
-        let read = diff.files.iter().filter(|file| model.memo.read.get(&file.path) == Some(&file.version())).count();
+        let read = diff.files.iter().filter(|file| model.memo.has_read(file)).count();
         let context = match change.query.context {
             usual if usual == CONTEXTS[USUAL_CONTEXT as usize] => String::new(),
             lines if lines < 1000 => format!("context {lines} · "),

@@ -110,13 +110,16 @@ impl Review {
     fn ask(&mut self, task: &Task, cx: &mut Ctx) {
         let query =
             Query::new(task, &self.span, CONTEXTS[(USUAL_CONTEXT + self.context) as usize], self.ignore_whitespace);
-        if self.asked.as_ref() == Some(&query) {
-            return;
+        if self.asked.as_ref() != Some(&query) {
+            self.load(query, self.change.is_none() && self.wanted.is_none(), cx);
         }
+    }
+
+    fn load(&mut self, query: Query, start_only: bool, cx: &mut Ctx) {
         self.asked = Some(query.clone());
         let asked = query.clone();
         cx.load(
-            move |places| Change::load(places, query),
+            move |places| Change::load(places, query, start_only),
             move |review: &mut Self, loaded, cx| {
                 if review.asked == Some(asked) {
                     review.take(loaded, cx);
@@ -140,20 +143,23 @@ impl Review {
         }
         self.failure = loaded.as_ref().err().map(|error| format!("{error:#}"));
         (self.change, self.rows, self.shape, self.syntax) = (loaded.ok(), Vec::new(), None, HashMap::new());
-        if let Some(tree) = self.change.as_ref().map(|change| change.query.tree.clone()) {
-            cx.remember(move |memo| memo.look_at(&tree));
+        match self.change.as_ref().map(|change| (change.query.clone(), change.is_cut)) {
+            Some((query, true)) => self.load(query, false, cx),
+            Some((query, false)) => cx.remember(move |memo| memo.look_at(&query.tree)),
+            None => {}
         }
     }
 
     fn make_rows(&mut self, shape: Shape, task: &Task, model: &Model) {
         let Some(change) = &self.change else { return };
-        let rows = rows::make(change, task, model, shape);
-        let wanted = self.wanted.take().or_else(|| self.spot().filter(|_| rows.len() != self.rows.len()));
-        if let Some(row) = wanted.and_then(|spot| rows::find(&rows, &change.diff, &spot)) {
+        let (here, count) = (self.spot(), self.rows.len());
+        rows::make(&mut self.rows, change, task, model, shape);
+        let wanted = self.wanted.take_if(|_| !change.is_cut).or(here.filter(|_| self.rows.len() != count));
+        if let Some(row) = wanted.and_then(|spot| rows::find(&self.rows, &change.diff, &spot)) {
             (self.cursor.top, self.cursor.at) =
                 (row.saturating_sub(self.cursor.at.saturating_sub(self.cursor.top)), row);
         }
-        (self.rows, self.shape) = (rows, Some(shape));
+        self.shape = Some(shape);
     }
 
     /// Has the first run in view that lacks colours highlighted, one run at a time.
@@ -192,7 +198,7 @@ impl Review {
         let (Some(change), Some(pattern)) = (&self.change, self.search.pattern().cloned()) else { return };
         let diff = change.diff.clone();
         if !self.jump(forward, |row| row.texts(&diff).any(|text| pattern.is_match(text))) {
-            cx.say(format!("No line holds `{}`.", self.search.text()));
+            cx.say(self.search.miss());
         }
     }
 
@@ -200,23 +206,24 @@ impl Review {
     fn mark_read(&mut self, cx: &mut Ctx) {
         let Some(diff) = self.change.as_ref().map(|change| change.diff.clone()) else { return };
         let (here, memo) = (self.file_index(), &cx.model.memo);
-        let is_read = |file: &File| memo.read.get(&file.path) == Some(&file.version());
         if let Some(file) = here.map(|index| &diff.files[index]) {
             let (path, version) = (file.path.clone(), file.version());
-            if is_read(file) {
+            if memo.has_read(file) {
                 return cx.remember(move |memo| _ = memo.read.remove(&path));
             }
             cx.remember(move |memo| _ = memo.read.insert(path, version));
         }
-        if !self.jump(true, |row| matches!(row, Row::File(file) if Some(*file) != here && !is_read(&diff.files[*file])))
-        {
+        if !self.jump(
+            true,
+            |row| matches!(row, Row::File(file) if Some(*file) != here && !memo.has_read(&diff.files[*file])),
+        ) {
             self.cursor.jump(0);
             cx.say("You have read every file.");
         }
     }
 
     fn open(&mut self, task: &Task, cx: &mut Ctx) {
-        match self.rows.get(self.cursor.at).and_then(Row::link).cloned() {
+        match self.rows.get(self.cursor.at).and_then(Row::link) {
             Some(Link::File(file)) => self.go_to_file(file),
             Some(Link::Issue(id)) => cx.reveal(Target::Issue(id)),
             Some(Link::Flag(launch)) => cx.open(Reader::undone(cx.model, task, launch)),
@@ -308,8 +315,14 @@ impl View for Review {
     }
 
     fn act(&mut self, action: Action, cx: &mut Ctx) {
-        if matches!(action, Action::Back) && !self.search.is_shown() {
-            self.span = Span::All;
+        // These need no diff on the screen, and are the way back from one that is too large.
+        match action {
+            Action::Back if !self.search.is_shown() => self.span = Span::All,
+            Action::MoreContext => self.context = (self.context + 1).min(CONTEXTS.len() as isize - 1 - USUAL_CONTEXT),
+            Action::LessContext => self.context = (self.context - 1).max(-USUAL_CONTEXT),
+            Action::Whitespace => self.ignore_whitespace = !self.ignore_whitespace,
+            Action::Range => cx.model.task().into_iter().for_each(|it| cx.open(dialogs::spans(it, cx.model, cx.view))),
+            _ => {}
         }
         self.search.act(action);
         let (Some(task), Some(change)) = (cx.model.task(), &self.change) else { return };
@@ -330,18 +343,14 @@ impl View for Review {
             Action::NextFile | Action::PreviousFile | Action::NextPanel | Action::PreviousPanel => {
                 self.jump(forward, |row| matches!(row, Row::File(_)));
             }
-            Action::NextNote => match self.jump(true, |row| matches!(row, Row::Note { first: true, .. })) {
+            Action::NextNote => match self.jump(true, |row| matches!(row, Row::Note(_, bytes) if bytes.start == 0)) {
                 true => {}
                 false => cx.say("No finding or comment stands in this diff."),
             },
             Action::GoToFile => cx.open(dialogs::files(change, cx.view)),
-            Action::Range => cx.open(dialogs::spans(task, cx.model, cx.view)),
             Action::SideBySide => self.sides = self.shape.map(|shape| !shape.sides),
             Action::FileList => self.list = Some(self.split(self.area).0.is_none()),
             Action::Left | Action::Right => self.on_old_side = action == Action::Left,
-            Action::MoreContext => self.context = (self.context + 1).min(CONTEXTS.len() as isize - 1 - USUAL_CONTEXT),
-            Action::LessContext => self.context = (self.context - 1).max(-USUAL_CONTEXT),
-            Action::Whitespace => self.ignore_whitespace = !self.ignore_whitespace,
             Action::Edit => self.file().into_iter().for_each(|file| {
                 let path = OsStr::from_bytes(&file.raw_path).into();
                 cx.perform(programs::edit_file(cx.model, task, path, line.map_or(1, |line| line.new)));
@@ -367,11 +376,17 @@ impl View for Review {
     }
 
     fn refusal(&self, action: Action, model: &Model) -> Option<String> {
-        let shown = self.change.as_ref().filter(|_| !matches!(self.span, Span::Edit { .. })).map(|it| &it.query.to);
+        let shown = self
+            .change
+            .as_ref()
+            .filter(|it| !it.is_cut && !matches!(self.span, Span::Edit { .. }))
+            .map(|it| &it.query.to);
         let why = match action {
             Action::Approve | Action::ApproveAndLand if shown != model.task().map(|task| &task.tree) => {
                 "the diff of the tree to sign off is not on the screen"
             }
+            Action::MarkRead | Action::NextHunk if self.change.is_none() => "no diff is on the screen",
+            Action::GoToFile if self.change.as_ref().is_some_and(|it| it.is_cut) => "the diff is still being read",
             Action::Comment | Action::Edit | Action::Why if self.file().is_none() => "move to a line of the diff first",
             _ => return None,
         };

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::rc::Rc;
 
 use super::change::{Change, Span};
 use super::summary;
@@ -15,19 +16,29 @@ use crate::ui::widgets::line::{Line, next_row};
 
 pub enum Row {
     Summary(Box<(Line, Option<Link>)>),
+    /// A file's entry in the summary.
+    Listed(usize),
     /// The blank row above a file.
     Gap(usize),
     File(usize),
     Hunk(usize),
     /// The old column and the new. With one column, only the second is used.
     Code([Option<Part>; 2]),
-    /// A finding or a comment, under a line or under the file's name.
-    Note {
-        file: usize,
-        line: Option<usize>,
-        first: bool,
-        text: Box<(Line, Option<Link>)>,
-    },
+    /// What fits on one row of a note.
+    Note(Rc<Note>, Range<usize>),
+}
+
+/// A finding or a comment, under a line or under the file's name.
+pub struct Note {
+    pub file: usize,
+    pub line: Option<usize>,
+    pub text: Line,
+    link: Option<Link>,
+}
+
+impl Note {
+    /// The indent of its later rows.
+    pub const HANG: usize = 2;
 }
 
 /// What fits on one row of a line of the diff.
@@ -61,11 +72,12 @@ impl Shape {
         Self { sides: self.sides && file.old_mode.is_some() && file.new_mode.is_some(), ..self }
     }
 
-    /// Where a note's text begins: in the column of its line.
-    pub fn indent(self, diff: &Diff, file: usize, line: Option<usize>) -> u16 {
-        let shape = self.of(&diff.files[file]);
-        let on_right = shape.sides && line.is_some_and(|line| diff.lines[line].kind != Kind::Removed);
-        gutter(diff, file) - 1 + if on_right { shape.column() + 1 } else { 0 }
+    /// Where a note's text begins, in the column of its line, and the cells that it has from there.
+    pub fn place_of(self, diff: &Diff, note: &Note) -> (u16, usize) {
+        let shape = self.of(&diff.files[note.file]);
+        let on_right = shape.sides && note.line.is_some_and(|line| diff.lines[line].kind != Kind::Removed);
+        let indent = gutter(diff, note.file) - 1 + if on_right { shape.column() + 1 } else { 0 };
+        (indent, self.width.saturating_sub(indent + 1).into())
     }
 
     /// The cells of one column, beside the cursor's mark.
@@ -83,9 +95,10 @@ pub fn gutter(diff: &Diff, file: usize) -> u16 {
 impl Row {
     pub fn file(&self, diff: &Diff) -> Option<usize> {
         match self {
-            Self::Summary(_) => None,
+            Self::Summary(_) | Self::Listed(_) => None,
             Self::Gap(file) => file.checked_sub(1),
-            Self::File(file) | Self::Note { file, .. } => Some(*file),
+            Self::File(file) => Some(*file),
+            Self::Note(note, _) => Some(note.file),
             Self::Hunk(line) => Some(diff.lines[*line].file),
             Self::Code(_) => Some(diff.lines[self.line(false)?].file),
         }
@@ -96,15 +109,17 @@ impl Row {
             Self::Code([old, new]) => {
                 if prefer_old { old.as_ref().or(new.as_ref()) } else { new.as_ref().or(old.as_ref()) }.map(|it| it.line)
             }
-            Self::Note { line, .. } => *line,
+            Self::Note(note, _) => note.line,
             Self::Hunk(line) => Some(*line + 1),
-            Self::Summary(_) | Self::Gap(_) | Self::File(_) => None,
+            Self::Summary(_) | Self::Listed(_) | Self::Gap(_) | Self::File(_) => None,
         }
     }
 
-    pub fn link(&self) -> Option<&Link> {
+    pub fn link(&self) -> Option<Link> {
         match self {
-            Self::Summary(text) | Self::Note { text, .. } => text.1.as_ref(),
+            Self::Summary(text) => text.1.clone(),
+            Self::Note(note, _) => note.link.clone(),
+            Self::Listed(file) => Some(Link::File(*file)),
             Self::Gap(_) | Self::File(_) | Self::Hunk(_) | Self::Code(_) => None,
         }
     }
@@ -115,8 +130,9 @@ impl Row {
             part.as_ref().filter(|it| it.bytes.start == 0).map(|it| diff.lines[it.line].text.as_str())
         };
         let texts = match self {
-            Self::Summary(text) | Self::Note { text, .. } => [Some(text.0.text()), None],
-            Self::File(file) => [Some(diff.files[*file].path.as_str()), None],
+            Self::Summary(text) => [Some(text.0.text()), None],
+            Self::Note(note, bytes) => [(bytes.start == 0).then(|| note.text.text()), None],
+            Self::File(file) | Self::Listed(file) => [Some(diff.files[*file].path.as_str()), None],
             Self::Gap(_) | Self::Hunk(_) => [None, None],
             Self::Code(parts) => parts.each_ref().map(whole),
         };
@@ -124,30 +140,25 @@ impl Row {
     }
 }
 
-pub fn make(change: &Change, task: &Task, model: &Model, shape: Shape) -> Vec<Row> {
+/// Fills `rows` anew. Their memory is used again, since fresh pages would cost more than the work.
+pub fn make(rows: &mut Vec<Row>, change: &Change, task: &Task, model: &Model, shape: Shape) {
     let diff = &*change.diff;
-    let (mut rows, mut notes) = (summary::rows(change, task, model, shape), notes(diff, task, model));
+    let notes = notes(diff, task, model);
+    rows.clear();
+    rows.extend(summary::rows(change, task, model, shape));
     rows.reserve(diff.lines.len());
-    for (file, content) in diff.files.iter().enumerate() {
+    for ((file, content), notes) in diff.files.iter().enumerate().zip(notes) {
         let shape = shape.of(content);
         let room = shape.column().saturating_sub(gutter(diff, file));
-        let mut add_notes = |rows: &mut Vec<Row>, line: Option<usize>| {
-            for (text, link) in if notes.is_empty() { None } else { notes.remove(&(file, line)) }.into_iter().flatten()
-            {
-                let folded = text
-                    .wrap(shape.width.saturating_sub(shape.indent(diff, file, line) + 1).into(), 2)
-                    .into_iter()
-                    .enumerate();
-                rows.extend(folded.map(|(at, text)| Row::Note {
-                    file,
-                    line,
-                    first: at == 0,
-                    text: (text, link.clone()).into(),
-                }));
+        let add_notes = |rows: &mut Vec<Row>, line: Option<usize>| {
+            let from_line = &notes[notes.partition_point(|note| note.line < line)..];
+            for note in from_line.iter().take_while(|note| note.line == line) {
+                let breaks = note.text.breaks(shape.place_of(diff, note).1, Note::HANG);
+                rows.extend(breaks.map(|bytes| Row::Note(note.clone(), bytes)));
             }
         };
         rows.extend([Row::Gap(file), Row::File(file)]);
-        add_notes(&mut rows, None);
+        add_notes(rows, None);
         for index in content.lines.clone() {
             let line = &diff.lines[index];
             let columns = match line.kind {
@@ -163,56 +174,55 @@ pub fn make(change: &Change, task: &Task, model: &Model, shape: Shape) -> Vec<Ro
                 Kind::Remark => [None, Some(index)],
                 Kind::Same => [Some(index), Some(index)],
             };
-            let mut folds = columns.map(|line| line.map(|line| fold(line, &diff.lines[line].text, room.into())));
-            let parts = std::iter::repeat_with(|| folds.each_mut().map(|fold| fold.as_mut()?.next()));
-            rows.extend(parts.take_while(|parts| parts.iter().any(Option::is_some)).map(Row::Code));
-            columns.into_iter().flatten().for_each(|line| add_notes(&mut rows, Some(line)));
+            let part = |line: usize, start: usize| Part {
+                line,
+                bytes: start..start + next_row(&diff.lines[line].text[start..], room.into()),
+            };
+            let goes_on = |it: &&Part| it.bytes.end < diff.lines[it.line].text.len();
+            let mut parts = columns.map(|line| Some(part(line?, 0)));
+            while parts.iter().any(Option::is_some) {
+                let next = parts.each_ref().map(|it| it.as_ref().filter(goes_on).map(|it| part(it.line, it.bytes.end)));
+                rows.push(Row::Code(std::mem::replace(&mut parts, next)));
+            }
+            let [old, new] = columns;
+            old.filter(|_| old != new).into_iter().chain(new).for_each(|line| add_notes(rows, Some(line)));
         }
     }
-    rows
 }
 
-fn fold(line: usize, text: &str, cells: usize) -> impl Iterator<Item = Part> {
-    let from = move |start: usize| Part { line, bytes: start..start + next_row(&text[start..], cells) };
-    std::iter::successors(Some(from(0)), move |part| (part.bytes.end < text.len()).then(|| from(part.bytes.end)))
-}
-
-type Notes = HashMap<(usize, Option<usize>), Vec<(Line, Option<Link>)>>;
-
-/// By file and line. What has no line in the diff stands under its file's name.
-fn notes(diff: &Diff, task: &Task, model: &Model) -> Notes {
-    let mut notes = Notes::new();
+/// For each file, in the order of their lines. What has no line in the diff stands under its file's name.
+fn notes(diff: &Diff, task: &Task, model: &Model) -> Vec<Vec<Rc<Note>>> {
+    let mut notes = vec![Vec::new(); diff.files.len()];
+    let mut add = |note: Note| notes[note.file].push(Rc::new(note));
     let files: HashMap<&str, usize> =
         diff.files.iter().enumerate().map(|(index, file)| (file.path.as_str(), index)).collect();
-    for (index, file) in diff.files.iter().enumerate() {
-        let modes = file.old_mode.as_ref().zip(file.new_mode.as_ref()).filter(|(old, new)| old != new);
+    for (file, content) in diff.files.iter().enumerate() {
+        let modes = content.old_mode.as_ref().zip(content.new_mode.as_ref()).filter(|(old, new)| old != new);
         let remarks = [
-            file.renamed_from.as_ref().map(|from| format!("Renamed from {from}.")),
+            content.renamed_from.as_ref().map(|from| format!("Renamed from {from}.")),
             modes.map(|(old, new)| format!("The mode changed from {old} to {new}.")),
-            file.binary.then(|| "A binary file. Its content is not shown.".to_owned()),
+            content.binary.then(|| "A binary file. Its content is not shown.".to_owned()),
         ];
-        let remarks = remarks.into_iter().flatten().map(|text| (Line::of(text, Ink::Attention), None));
-        remarks.for_each(|remark| notes.entry((index, None)).or_default().push(remark));
+        for remark in remarks.into_iter().flatten() {
+            add(Note { file, line: None, text: Line::of(remark, Ink::Attention), link: None });
+        }
     }
-    let inbox = task.list.inbox().map(|raised| (&raised.id, &raised.finding, &raised.by));
-    for (id, finding, by) in inbox.chain(task.list.open().map(|issue| (&issue.id, &issue.finding, &issue.by))) {
+    for (id, finding, by) in describe::unsettled(task) {
         let Some(&file) = finding.path.as_ref().and_then(|path| files.get(path.trim_start_matches("./"))) else {
             continue;
         };
         let line = finding.line.and_then(|number| diff.line_at(file, number, false));
         let lost = finding.line.filter(|_| line.is_none()).map(|number| format!(", line {number}")).unwrap_or_default();
         let text = Line::of("▲ ", describe::severity_ink(finding.severity)).join(describe::finding(id, finding));
-        let note = (text.and(format!(" ({by}{lost})"), Ink::Muted), Some(Link::Issue(id.clone())));
-        notes.entry((file, line)).or_default().push(note);
+        let text = text.and(format!(" ({by}{lost})"), Ink::Muted);
+        add(Note { file, line, text, link: Some(Link::Issue(id.to_owned())) });
     }
     for comment in &model.memo.comments {
         let Some(&file) = files.get(comment.spot.path.as_str()) else { continue };
         let text = Line::of("› you: ", Ink::Accent).and(&comment.text, Ink::Text);
-        notes
-            .entry((file, line_of(diff, file, comment)))
-            .or_default()
-            .push((text, Some(Link::Comment(comment.clone()))));
+        add(Note { file, line: line_of(diff, file, comment), text, link: Some(Link::Comment(comment.clone())) });
     }
+    notes.iter_mut().for_each(|notes| notes.sort_by_key(|note| note.line));
     notes
 }
 

@@ -41,20 +41,15 @@ impl Summary {
         self.rows.extend(doc.rows(self.width.saturating_sub(2)).map(|row| Row::Summary((row, link.clone()).into())));
     }
 
-    fn section(&mut self, label: &'static str, entries: impl Iterator<Item = (Line, Option<Link>)>, most: usize) {
+    fn section(&mut self, label: &'static str, entries: impl IntoIterator<Item = (Line, Option<Link>)>) {
         self.label = label;
-        let mut entries = entries.fuse();
-        entries.by_ref().take(most).for_each(|(line, link)| self.add(line, link));
-        match entries.count() {
-            0 => self.label = "",
-            more => self.add(Line::of(format!("  and {more} more"), Ink::Muted), None),
-        }
+        entries.into_iter().for_each(|(line, link)| self.add(line, link));
+        self.label = "";
     }
 }
 
 pub fn rows(change: &Change, task: &Task, model: &Model, shape: Shape) -> Vec<Row> {
-    let width = shape.width;
-    let mut summary = Summary { rows: Vec::new(), width, label: "" };
+    let mut summary = Summary { rows: Vec::new(), width: shape.width, label: "" };
     let mut head = Doc::default();
     head.line(Line::of(task.title(), Ink::Strong));
     story::trouble(&mut head, task);
@@ -62,28 +57,20 @@ pub fn rows(change: &Change, task: &Task, model: &Model, shape: Shape) -> Vec<Ro
     let onto = task.spec.origin.branch.as_ref().map(|base| format!(", from {base}")).unwrap_or_default();
     let tree =
         Line::of(short(&change.query.tree), Ink::Accent).and(format!(" on {}{onto}", branch_of(task.id())), Ink::Muted);
-    summary.section("Tree", [(tree, None)].into_iter(), 1);
-    summary.section("Gates", gates(task).into_iter(), usize::MAX);
+    summary.section("Tree", [(tree, None)]);
+    summary.section("Gates", gates(task));
 
-    let mut open: Vec<_> = task
-        .list
-        .inbox()
-        .map(|it| (&it.id, &it.finding))
-        .chain(task.list.open().map(|it| (&it.id, &it.finding)))
-        .collect();
-    open.sort_by_key(|(_, finding)| finding.severity);
+    let open = describe::unsettled(task);
     let none = open.is_empty().then(|| (Line::of("✓ ", Ink::Good).and("none open", Ink::Text), None));
-    let issues = open.into_iter().map(|(id, finding)| {
+    let issues = open.iter().take(LISTED).map(|&(id, finding, _)| {
         let line = Line::of("▲ ", describe::severity_ink(finding.severity)).join(describe::finding(id, finding));
-        (line.and(format!(" {}", describe::place(finding)), Ink::Muted), Some(Link::Issue(id.clone())))
+        (line.and(format!(" {}", describe::place(finding)), Ink::Muted), Some(Link::Issue(id.to_owned())))
     });
-    summary.section("Issues", issues.chain(none), LISTED);
-    summary.section(
-        "Flags",
-        task.flags.iter().map(|flag| (story::flag(flag), Some(Link::Flag(flag.launch)))),
-        usize::MAX,
-    );
-    summary.section("Check", callouts(change).into_iter(), usize::MAX);
+    let more =
+        (open.len() > LISTED).then(|| (Line::of(format!("  and {} more", open.len() - LISTED), Ink::Muted), None));
+    summary.section("Issues", issues.chain(none).chain(more));
+    summary.section("Flags", task.flags.iter().map(|flag| (story::flag(flag), Some(Link::Flag(flag.launch)))));
+    summary.section("Check", callouts(change));
 
     let apart = edits(task).filter(|(by, edit)| edit.launch.is_none() || task.is_lead(by)).map(|(by, edit)| {
         let who = if edit.launch.is_none() { "you" } else { "the lead" };
@@ -92,7 +79,7 @@ pub fn rows(change: &Change, task: &Task, model: &Model, shape: Shape) -> Vec<Ro
             Some(Link::Span(Span::of(by, edit))),
         )
     });
-    summary.section("Apart", apart, usize::MAX);
+    summary.section("Apart", apart);
     let since = model
         .memo
         .look_before(&change.query.tree)
@@ -101,22 +88,17 @@ pub fn rows(change: &Change, task: &Task, model: &Model, shape: Shape) -> Vec<Ro
         let text = format!("You last saw {}. Press {} for what changed since.", short(seen), model.key(Action::Range));
         (Line::of(text, Ink::Muted), Some(Link::Span(Span::Since(seen.to_owned()))))
     });
-    summary.section("Since", since.into_iter(), 1);
+    summary.section("Since", since);
     let comments = model.memo.comments.iter().map(|comment| {
         let finding = comment.as_finding();
         let line = Line::of(format!("› {} ", describe::place(&finding)), Ink::Accent).and(finding.title, Ink::Text);
         (line, Some(Link::Comment(comment.clone())))
     });
-    summary.section("Yours", comments, usize::MAX);
+    summary.section("Yours", comments);
 
     if !shape.listed {
         summary.rows.push(Row::Summary((Line::default(), None).into()));
-    }
-    for (index, file) in change.diff.files.iter().enumerate().filter(|_| !shape.listed) {
-        let (name, counts) = file_entry(file, model);
-        let room = usize::from(width.min(100)).saturating_sub(counts.width() + 3);
-        let line = name.cut_start(4, room).padded(room + 1).join(counts);
-        summary.rows.push(Row::Summary((line, Some(Link::File(index))).into()));
+        summary.rows.extend((0..change.diff.files.len()).map(Row::Listed));
     }
     if change.diff.files.is_empty() {
         summary.add(Line::of("No file differs.", Ink::Muted), None);
@@ -126,7 +108,7 @@ pub fn rows(change: &Change, task: &Task, model: &Model, shape: Shape) -> Vec<Ro
 
 /// Whether it is read, its kind and its path; and its counts.
 pub fn file_entry(file: &File, model: &Model) -> (Line, Line) {
-    let read = model.memo.read.get(&file.path) == Some(&file.version());
+    let read = model.memo.has_read(file);
     let mark = if read { Line::of("✓ ", Ink::Good) } else { Line::of("○ ", Ink::Muted) };
     let name =
         mark.and(format!("{} ", file.letter()), Ink::Muted).and(&file.path, if read { Ink::Muted } else { Ink::Text });
@@ -165,6 +147,9 @@ fn callouts(change: &Change) -> Vec<(Line, Option<Link>)> {
             change.diff.file_at(path).map(Link::File),
         )
     };
+    if change.is_cut {
+        return vec![(Line::of("Reading the rest of the diff…", Ink::Muted), None)];
+    }
     let by_reason = change.called_out.iter().filter(|(reason, _)| **reason != RULES);
     let mut entries: Vec<_> = by_reason.map(|(reason, paths)| entry(reason, some_of(paths), &paths[0])).collect();
     entries.extend(change.rules.iter().map(|(path, before, after)| {
