@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::facts::{GateOutcome, GateResult};
 use super::handoff::{Brief, Tool};
 use super::issues::{Issue, IssueList};
-use super::phase::{Duty, Phase, Waiting};
+use super::phase::{Detour, Duty, Next, Phase, Waiting};
 use super::plan::{Gate, GateUse, PatternRule, Plan, Role, Step, Subject};
 use super::scope::Scope;
 use super::task::{Launch, Note, Order, Seat, Task, Tries};
@@ -111,6 +111,19 @@ impl Task {
             }
             _ => None,
         }
+    }
+
+    /// It is on its way to a launch, so the limit on running tasks may hold it back. A commit or a pause is never held.
+    pub fn needs_place(&self) -> bool {
+        self.state() == State::Running
+            && match &self.phase {
+                Phase::Preparing | Phase::Working(_) | Phase::Gating(_) => true,
+                Phase::Auditing { detour, .. } => *detour != Some(Detour::Pause),
+                Phase::Syncing { then } | Phase::Restoring { then, .. } => {
+                    !matches!(then, Next::Commit(_) | Next::Prove | Next::Sync(_) | Next::Wait(_))
+                }
+                _ => false,
+            }
     }
 
     /// What a launch may change.

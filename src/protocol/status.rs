@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::engine::{Duty, GateOutcome, IssueList, Phase, State, Task, Time, Waiting, branch_of};
 use crate::places::Places;
 
+const NO_PLACE: &str = "waiting for a free place";
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Overview {
     pub server_pid: Option<u32>,
@@ -101,6 +103,11 @@ impl Status {
         }
     }
 
+    /// The status of a task that the limit on running tasks holds back.
+    pub fn held_back(self) -> Self {
+        Self { state: State::Queued, why: NO_PLACE.to_owned(), ..self }
+    }
+
     pub fn of(task: &Task, places: &Places) -> Self {
         let id = task.id();
         let agent_at = |index| {
@@ -174,7 +181,7 @@ fn why(task: &Task) -> String {
         Phase::Done if task.commits.is_empty() => "ended with no commit",
         Phase::Done => return task.trouble.clone().unwrap_or_else(|| "committed, not landed".to_owned()),
         _ if task.interrupted => "stopped before it finished",
-        Phase::Queued if task.spec.after.is_empty() => "waiting for a free place",
+        Phase::Queued if task.spec.after.is_empty() => NO_PLACE,
         Phase::Queued => return format!("waiting for {}", task.spec.after.join(", ")),
         Phase::Preparing => "making the worktree",
         Phase::Working(_) if task.has_conflicts() => "not landed yet: the merge has conflicts, and the work went back",

@@ -56,6 +56,8 @@ pub(super) fn command(
     let steers = !matches!(command, Command::Attend { .. } | Command::Triage(_));
     if steers && active.task.check(&command).is_ok() {
         active.env = Arc::new(env);
+        // This is how the user jumps the queue.
+        active.has_place |= command == Command::Resume && (active.task.phase == Phase::Queued || active.is_held_back());
         if matches!(command, Command::Approve { .. } | Command::Resume | Command::Retry { .. }) {
             active.committer = Some(client.clone());
         }
@@ -93,7 +95,7 @@ fn is_in_transit(active: &Active) -> bool {
             | Phase::Publishing
             | Phase::Landing
     );
-    active.is_winding_down() || (quick && !active.task.interrupted)
+    active.is_winding_down() || (quick && !active.task.interrupted && !active.is_held_back())
 }
 
 /// What a command must have brought about to count as a success.

@@ -1,4 +1,4 @@
-//! Letting queued tasks begin.
+//! Letting queued tasks begin, and holding back those that would go on past the limit.
 
 use std::sync::Arc;
 
@@ -8,27 +8,31 @@ use crate::engine::{Input, Spec, State, Task, Waiting};
 use crate::protocol::status::Status;
 
 impl Supervisor {
-    /// Starts, oldest first, each queued task that has room and nothing to wait for.
+    /// Gives free places to the tasks that were held back, then to queued ones with nothing to wait for, oldest first.
     pub fn admit(&mut self, server: &Arc<Server>) {
+        let held = self.active.values().filter(|active| active.is_held_back()).map(|active| &active.task);
+        for id in oldest_first(held) {
+            self.settle(server, &id);
+        }
         let queued = self.active.values().map(|active| &active.task).filter(|task| task.state() == State::Queued);
         let aborted = |id: &&String| self.statuses.get(*id).is_some_and(|status| status.state == State::Aborted);
         let stranded = |task: &Arc<Task>| Some((task.id().to_owned(), task.spec.after.iter().find(aborted)?.clone()));
         let stranded: Vec<_> = queued.clone().filter_map(stranded).collect();
-        let mut ready: Vec<_> = queued
-            .filter(|task| self.may_follow(&task.spec))
-            .map(|task| (task.created, task.id().to_owned()))
-            .collect();
-        ready.sort();
+        let ready = oldest_first(queued.filter(|task| self.may_follow(&task.spec)));
         for (id, other) in stranded {
             self.decide(server, &id, Input::Stranded(other)).unwrap_or_else(log);
         }
-        for (_, id) in ready {
-            let limit = self.surroundings.tasks().max_running.map_or(usize::MAX, usize::from);
-            if self.stopping || self.statuses.values().filter(|status| takes_a_place(status)).count() >= limit {
+        for id in ready {
+            if !self.has_room_for(&id) {
                 return;
             }
             self.decide(server, &id, Input::Admitted).unwrap_or_else(log);
         }
+    }
+
+    pub fn has_room_for(&self, id: &str) -> bool {
+        let others = self.statuses.values().filter(|status| status.id != id && takes_a_place(status));
+        !self.stopping && self.surroundings.tasks().max_running.is_none_or(|limit| others.count() < limit.get())
     }
 
     /// A task can begin on one predecessor's commit. To follow several, it needs them landed.
@@ -49,10 +53,16 @@ impl Supervisor {
     }
 }
 
+fn oldest_first<'a>(tasks: impl Iterator<Item = &'a Arc<Task>>) -> Vec<String> {
+    let mut tasks: Vec<_> = tasks.map(|task| (task.created, task.id().to_owned())).collect();
+    tasks.sort();
+    tasks.into_iter().map(|(_, id)| id).collect()
+}
+
 fn is_unlanded(status: &Status) -> bool {
     status.commit.is_some() && !status.landed
 }
 
-fn takes_a_place(status: &Status) -> bool {
+pub(super) fn takes_a_place(status: &Status) -> bool {
     status.state == State::Running || status.waiting == Some(Waiting::Agent)
 }

@@ -6,9 +6,10 @@ use std::sync::{Arc, mpsc};
 
 use anyhow::{Context, Result, anyhow};
 
+use super::queue::takes_a_place;
 use super::surroundings::Surroundings;
 use super::{Server, jobs, log};
-use crate::engine::{Event, Input, Job, Outside, Spec, Task};
+use crate::engine::{Duty, Event, Input, Job, Outside, Spec, Task};
 use crate::journal::{self, Follower};
 use crate::process::{Cancel, Env};
 use crate::protocol::status::{Overview, Status};
@@ -18,7 +19,8 @@ pub(super) struct Supervisor {
     pub statuses: BTreeMap<String, Status>,
     /// Tasks that have not ended, or that still have a job. The others are read when a command names them.
     pub active: BTreeMap<String, Active>,
-    pub damaged: Vec<String>,
+    /// Why a task's journal cannot be read, by its id.
+    pub damaged: BTreeMap<String, String>,
     pub surroundings: Surroundings,
     pub watchers: Vec<mpsc::Sender<Option<Status>>>,
     pub stopping: bool,
@@ -31,6 +33,8 @@ pub(super) struct Active {
     pub running: Vec<Running>,
     /// The client that waits to run `git commit`.
     pub committer: Option<Arc<UnixStream>>,
+    /// It has been let in under the limit on running tasks, until it next stops.
+    pub has_place: bool,
     journal_length: u64,
     /// Events that pause the task after a failed write. They go out with the next write that succeeds.
     unsaved: Vec<Event>,
@@ -51,7 +55,7 @@ impl Supervisor {
             }
             crate::agent::put_back(&server.places, &id);
             if let Err(error) = self.decide(server, &id, Input::Interrupted) {
-                self.damaged.extend((!self.statuses.contains_key(&id)).then(|| format!("{error:#}")));
+                self.damaged.extend((!self.statuses.contains_key(&id)).then(|| (id, format!("{error:#}"))));
                 log(error);
             }
         }
@@ -91,19 +95,26 @@ impl Supervisor {
         if !self.active.contains_key(id) {
             let (task, journal_length) = replay(server, id)?;
             let (env, running, unsaved) = (Arc::new(std::env::vars_os().collect()), Vec::new(), Vec::new());
-            self.active.insert(id.to_owned(), Active { task, env, running, committer: None, journal_length, unsaved });
+            self.active.insert(
+                id.to_owned(),
+                Active { task, env, running, committer: None, has_place: false, journal_length, unsaved },
+            );
         }
         self.active.get_mut(id).context("the task is not loaded")
     }
 
     /// Brings the running jobs into line with those that the task wants, and tells whoever watches.
     pub fn settle(&mut self, server: &Arc<Server>, id: &str) {
+        let has_room = self.has_room_for(id);
         let Some(active) = self.active.get_mut(id) else { return };
+        let status = Status::of(&active.task, &server.places);
+        active.has_place = takes_a_place(&status) && (active.has_place || has_room);
+        let status = if active.is_held_back() { status.held_back() } else { status };
         let mut wanted = if self.stopping { Vec::new() } else { active.task.jobs() };
-        wanted.retain(|job| {
-            !matches!(job, Job::WakeAt(_))
-                || active.task.waiting().is_none()
-                || self.surroundings.tasks().resume_at_reset
+        wanted.retain(|job| match job {
+            Job::Run(launch) if active.task.launch(*launch).is_some_and(|it| it.order.duty == Duty::Talk) => true,
+            Job::WakeAt(_) if status.waiting.is_some() => self.surroundings.tasks().resume_at_reset,
+            _ => !active.is_held_back(),
         });
         active.running.iter().filter(|running| !wanted.contains(&running.job)).for_each(|it| it.cancel.cancel());
         // Nothing starts while a role or gate is still ending, so no two ever write in one place.
@@ -115,7 +126,6 @@ impl Supervisor {
                 jobs::start(server, active, job, cancel);
             }
         }
-        let status = Status::of(&active.task, &server.places);
         if status.state.has_ended() && active.running.is_empty() {
             journal::save_summary(&server.places, &status, active.journal_length);
             self.active.remove(id);
@@ -125,6 +135,7 @@ impl Supervisor {
 
     fn publish(&mut self, server: &Arc<Server>, status: Status) {
         server.changed.notify_all();
+        self.damaged.remove(&status.id);
         let before = self.statuses.insert(status.id.clone(), status.clone());
         if before.as_ref() == Some(&status) {
             return;
@@ -137,7 +148,8 @@ impl Supervisor {
 
     pub fn overview<'a>(&self, tasks: impl IntoIterator<Item = &'a Status>) -> Overview {
         let tasks = tasks.into_iter().cloned().collect();
-        let mut overview = Overview { server_pid: Some(std::process::id()), tasks, damaged: self.damaged.clone() };
+        let mut overview =
+            Overview { server_pid: Some(std::process::id()), tasks, damaged: self.damaged.values().cloned().collect() };
         overview.sort();
         overview
     }
@@ -155,6 +167,10 @@ impl Supervisor {
 }
 
 impl Active {
+    pub fn is_held_back(&self) -> bool {
+        !self.has_place && self.task.needs_place()
+    }
+
     pub fn is_winding_down(&self) -> bool {
         self.running.iter().any(|running| running.cancel.is_cancelled())
     }

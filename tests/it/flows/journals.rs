@@ -49,6 +49,7 @@ fn damage_elsewhere_and_a_newer_format_are_reported_and_the_file_is_kept() {
     }
     fs::write(&path, text).unwrap();
     world.approve("t");
+    assert_eq!(world.run(&["status"]).stderr, "");
 }
 
 #[test]

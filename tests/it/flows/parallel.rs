@@ -67,6 +67,29 @@ fn the_limit_on_running_tasks_makes_a_queue() {
 }
 
 #[test]
+fn a_task_that_is_resumed_or_answered_waits_for_a_place_unless_the_user_insists() {
+    let world = own_files("[ $TENON_TASK = c -a ! -e c ] || await $TENON_TASK");
+    world.start("c");
+    world.wait_for("c", "sign-off");
+    ["a", "b"].iter().for_each(|id| world.start(id));
+    crate::support::until("both roles", || (world.launches().len() == 3).then_some(()));
+    world.ok(&["stop"]);
+    world.user_config("none", "[tasks]\nmax_running = 1");
+    let states = || ["a", "b", "c"].map(|id| world.status(id)["state"].clone());
+    ["a", "b"].iter().for_each(|id| _ = world.ok(&["resume", id]));
+    world.ok(&["reject", "c", "-m", "Again"]);
+    assert_eq!(states(), ["running", "queued", "queued"]);
+
+    world.ok(&["resume", "b"]);
+    assert_eq!(states(), ["running", "running", "queued"]);
+    world.release("b");
+    world.approve("b");
+    assert_eq!(states(), ["running", "done", "queued"]);
+    ["a", "c"].iter().for_each(|id| world.release(id));
+    world.wait_for("c", "sign-off");
+}
+
+#[test]
 fn two_agents_build_one_goal_and_the_user_adopts_one() {
     let world = own_files("");
     for agent in ["x", "y"] {
