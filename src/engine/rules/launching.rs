@@ -10,6 +10,9 @@ impl Rules<'_> {
     pub(super) fn retry(&mut self, duty: Duty, keep: Vec<u32>) {
         let tries = self.task.tries(duty.seat());
         if tries.used < tries.allowed {
+            if let Some((kind, why)) = self.cap_reached(self.roles(&duty, &keep).len()) {
+                return self.wait(kind, why, Some(Next::Retry { duty: duty.clone(), keep }), accepting(&duty));
+            }
             self.emit(Event::TryBegan(duty.seat()));
             return self.go(Next::Launch { duty, keep });
         }

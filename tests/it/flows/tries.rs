@@ -99,7 +99,7 @@ fn max_launches_ends_with_the_user() {
     world.role("dev", WRITES, &format!("if [ $N = 3 ]; then {SOLVE}; fi"));
     world.project(TEST_GATE, &format!("max_launches = 2\n{BUILD}"));
     world.start("t");
-    world.wait_for("t", "launches");
+    assert_eq!(world.wait_for("t", "launches")["steps"][0]["tries"], 2);
     assert_eq!(cast(&world), "dev dev");
     world.ok(&["retry", "t"]);
     assert_eq!(world.wait_for("t", "sign-off")["steps"][0]["tries"], 3);
