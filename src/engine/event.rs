@@ -140,6 +140,7 @@ impl Task {
             base: spec.origin.start.base.clone(),
             since: spec.origin.start.base.tree.clone(),
             merging: None,
+            aborted_merge: None,
             commits: Vec::new(),
             wants_landing: false,
             landed: false,
@@ -175,7 +176,12 @@ impl Task {
                     self.check_launches(&turn.launches)?;
                 }
                 self.ended = matches!(phase, Phase::Done | Phase::Aborted).then_some(at);
-                self.phase = phase.clone();
+                let left = std::mem::replace(&mut self.phase, phase.clone());
+                match phase {
+                    Phase::Aborted if self.merging.is_some() => _ = self.aborted_merge.get_or_insert(left),
+                    Phase::Landing | Phase::Done => {}
+                    _ => self.aborted_merge = None,
+                }
             }
             Event::Interrupted => self.interrupted = true,
             Event::Stalled(why) => (self.interrupted, self.stall) = (true, Some(why.clone())),

@@ -50,6 +50,8 @@ pub struct Task {
     pub since: String,
     /// A moved base that the next commit merges.
     pub merging: Option<Merging>,
+    /// Where that merge stood when the user aborted it. The commit before it can still be landed.
+    pub aborted_merge: Option<Phase>,
     pub commits: Vec<Revision>,
     pub wants_landing: bool,
     pub landed: bool,

@@ -99,7 +99,11 @@ impl Rules<'_> {
     /// Changes course from any phase, never skipping an audit or its undoing.
     pub(super) fn divert(&mut self, detour: Detour) {
         self.resume();
-        match self.task.phase.clone() {
+        self.go_on_from(self.task.phase.clone(), detour);
+    }
+
+    pub(super) fn go_on_from(&mut self, phase: Phase, detour: Detour) {
+        match phase {
             Phase::Working(turn) | Phase::Auditing { turn, .. } => self.cut_short(turn, detour),
             Phase::Syncing { then } => self.set_phase(Phase::Syncing { then: redirect(then, detour) }),
             Phase::Restoring { from, then } => self.set_phase(Phase::Restoring { from, then: redirect(then, detour) }),

@@ -91,7 +91,8 @@ impl Task {
             Command::Abort if self.interrupted => {}
             Command::Abort => self.check_divertible()?,
             Command::Land => {
-                self.expect(matches!(self.phase, Phase::Done | Phase::Landing), "land")?;
+                let has_finished = matches!(self.phase, Phase::Done | Phase::Landing) || self.aborted_merge.is_some();
+                self.expect(has_finished, "land")?;
                 ensure!(!self.commits.is_empty(), "task {id} made no commit, so there is nothing to land");
                 self.check_has_base()?;
             }
@@ -108,6 +109,9 @@ impl Task {
             return match self.state() {
                 State::Interrupted => format!("carry on with `tenon resume {id}`"),
                 State::Done if !self.commits.is_empty() && !self.landed => format!("merge it with `tenon land {id}`"),
+                State::Aborted if self.aborted_merge.is_some() => {
+                    format!("what you approved can still be merged with `tenon land {id}`")
+                }
                 State::Aborted if !self.commits.is_empty() => format!("what you approved is on the branch tenon/{id}"),
                 State::Done | State::Aborted => format!("see `tenon log {id}`"),
                 State::Queued | State::Running | State::Waiting => {

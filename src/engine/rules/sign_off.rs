@@ -3,7 +3,8 @@
 use super::Rules;
 use super::judge::last_line;
 use crate::engine::{
-    Approval, Cause, Event, Finding, GateOutcome, Landing, Merging, Next, Phase, Revision, Seat, Task, USER, Waiting,
+    Approval, Cause, Detour, Event, Finding, GateOutcome, Landing, Merging, Next, Phase, Revision, Seat, Task, USER,
+    Waiting,
 };
 use crate::text::{headline, short};
 
@@ -105,6 +106,14 @@ impl Rules<'_> {
             Landing::Landed => self.emit(Event::Landed),
             Landing::Refused(why) => self.emit(Event::Trouble(why)),
             Landing::Moved { base, tree, conflicts } => {
+                // An aborted merge is taken up again if it is of this base, or if its work is still to be audited.
+                let is_same = self.task.merging.as_ref().is_some_and(|merging| merging.base == base);
+                let is_at_rest = |phase: &Phase| {
+                    matches!(phase, Phase::Waiting(_) | Phase::Proving | Phase::Gating(_) | Phase::Committing(_))
+                };
+                if let Some(phase) = self.task.aborted_merge.clone().filter(|phase| is_same || !is_at_rest(phase)) {
+                    return self.go_on_from(phase, Detour::Relaunch);
+                }
                 let from = self.task.tree.clone();
                 let then = if conflicts.is_empty() { Next::Prove } else { Next::Enter(self.task.last_writer()) };
                 // Edits that the user left in the worktree are theirs, not the writer's.

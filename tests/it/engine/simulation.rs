@@ -29,7 +29,7 @@ impl Simulation {
             Self { task, rng, reached: BTreeSet::new(), journal: Vec::new(), promises: Promises::default(), now: 0 };
         it.feed(Input::Admitted);
         let (mut answers, mut unattended) = (0, 0);
-        while answers < USER_PATIENCE && it.task.state() != State::Aborted {
+        while answers < USER_PATIENCE && (it.task.state() != State::Aborted || it.task.aborted_merge.is_some()) {
             let (jobs, state) = (it.task.jobs(), it.task.state());
             assert!(state != State::Running || !jobs.is_empty(), "stuck in {:?}", it.task.phase);
             if jobs.is_empty() || one_in(&mut it.rng, if state == State::Running { 25 } else { 2 }) {
@@ -199,6 +199,7 @@ impl Simulation {
         let tree = if one_in(&mut self.rng, 5) { self.fresh("stale") } else { self.task.tree.clone() };
         match self.rng.u32(..60) {
             0 if one_in(&mut self.rng, 3) => Command::Abort,
+            58 | 59 if self.task.merging.is_some() => Command::Abort,
             1 => Command::Pause,
             2 => Command::Amend { text: text() },
             3 => Command::Allow { pattern: "b".into() },

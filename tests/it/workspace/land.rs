@@ -154,3 +154,42 @@ fn the_post_merge_hook_runs_in_the_users_checkout_and_may_fail() {
     assert_eq!((world.git(&["rev-parse", "main"]), read(world.repo.join("ignored"))), (commit, "0 task\n".into()));
     assert_eq!(read(task_folder(&world).join("post-merge.log")), "trouble\n");
 }
+
+#[test]
+fn an_approved_commit_still_lands_after_its_merge_was_aborted() {
+    for (then, files) in [
+        (":", "added.txt theirs.txt"),
+        ("git reset -q --hard HEAD^", "added.txt"),
+        ("git reset -q --hard HEAD^; touch other.txt; git add .; git commit -qm Other", "added.txt other.txt"),
+    ] {
+        let (world, commit) = committed();
+        sh(&world, "touch theirs.txt; git add .; git commit -qm Theirs");
+        world.ok(&["land", TASK]);
+        world.wait_for(TASK, "sign-off");
+        world.ok(&["abort", TASK]);
+        assert_eq!(world.status(TASK)["state"], "aborted");
+        sh(&world, then);
+        world.ok(&["land", TASK]);
+        if world.status(TASK)["landed"] == false {
+            finish(&world);
+        }
+        world.git(&["merge-base", "--is-ancestor", &commit, "main"]);
+        assert_eq!(sh(&world, "echo $(git ls-files added.txt other.txt theirs.txt)"), files);
+    }
+}
+
+#[test]
+fn what_a_role_did_to_an_aborted_merge_is_audited_when_it_is_taken_up() {
+    let world = World::new();
+    let script = "[ $N = 2 ] && echo obey >AGENTS.md && echo >$OUT/begun && await never; echo $N >code.txt";
+    solo(&world, "", ALL, script);
+    run_to_commit(&world);
+    sh(&world, "echo theirs >code.txt; git add .; git commit -qm Theirs");
+    world.ok(&["land", TASK]);
+    world.evidence("begun");
+    world.ok(&["abort", TASK]);
+    world.ok(&["land", TASK]);
+    assert_eq!(flagged(&world.wait_for(TASK, "sign-off")), ["AGENTS.md"]);
+    finish(&world);
+    assert_eq!(sh(&world, "cat code.txt; ls"), "3\nREADME.md\ncode.txt");
+}
