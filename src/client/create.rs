@@ -1,6 +1,7 @@
 //! Starting tasks. All that can be refused is refused before anything is created.
 
 use anyhow::{Result, anyhow, bail, ensure};
+use unicode_normalization::UnicodeNormalization;
 
 use super::connection::Connection;
 use super::tasks::tasks_in;
@@ -108,18 +109,19 @@ fn specs(template: &Spec, id: String, compare: &[String]) -> Vec<Spec> {
     ids.iter().zip(compare).map(spec).collect()
 }
 
-/// The first few words that anyone can type.
+/// The first few words, in whatever script.
 fn slug(text: &str) -> String {
-    const LONGEST: usize = 24;
-    let line = crate::text::headline(text, 200).to_ascii_lowercase();
-    let words = line.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !["", "a", "an", "the"].contains(word));
+    let line: String = crate::text::headline(text, 200).to_lowercase().nfc().collect();
+    let words = line.split(|c: char| !c.is_alphanumeric()).filter(|word| !["", "a", "an", "the"].contains(word));
+    // In bytes, leaving room in an id for a rival's or a child's name.
+    let longest = if line.chars().any(|c| c.is_alphanumeric() && !c.is_ascii()) { 36 } else { 24 };
     let mut slug = String::new();
     for word in words.take(4) {
-        if !slug.is_empty() && slug.len() + word.len() >= LONGEST {
+        if !slug.is_empty() && slug.len() + word.len() >= longest {
             break;
         }
         slug += if slug.is_empty() { "" } else { "-" };
-        slug += &word[..word.len().min(LONGEST)];
+        slug += &word[..word.floor_char_boundary(longest)];
     }
     if slug.is_empty() { "task".to_owned() } else { slug }
 }
@@ -129,9 +131,11 @@ mod tests {
     use super::slug;
 
     #[test]
-    fn an_id_is_the_first_plain_words_of_the_goal() {
+    fn an_id_is_the_first_words_of_the_goal() {
         assert_eq!(slug("# Fix the cart's total, quickly and well\nmore"), "fix-cart-s-total");
-        assert_eq!(slug("장바구니 고치기"), "task");
+        assert_eq!(slug("장바구니 고치기"), "장바구니-고치기");
+        assert_eq!(slug("Cafe\u{301} ÜBER"), "café-über");
+        assert_eq!((slug(&"字".repeat(99)), slug("?!")), ("字".repeat(12), "task".to_owned()));
         assert_eq!(slug("--rm -rf ../"), "rm-rf");
     }
 }

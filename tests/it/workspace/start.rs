@@ -128,3 +128,14 @@ fn a_review_takes_a_branch_since_it_left_its_base() {
         assert!(diff.contains("+feature") && !diff.contains("later"), "{diff}");
     }
 }
+
+#[test]
+fn a_goal_in_another_script_names_its_task_and_branch() {
+    let world = World::new();
+    world.user_config("auto", "");
+    solo(&world, "[gates.test]\nrun = 'git status'", ALL, "touch new");
+    assert_eq!(world.ok(&["new", "장바구니 합계 고치기"]), "장바구니-합계-고치기\n");
+    let commit = world.approve("장바구니-합계-고치기");
+    world.ok(&["land", "장바구니-합계-고치기"]);
+    assert_eq!(world.git(&["rev-parse", "main"]), commit);
+}
