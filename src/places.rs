@@ -3,7 +3,7 @@
 
 use std::fs::{self, DirBuilder};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
@@ -170,6 +170,31 @@ pub fn create_private(folder: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }
 
+/// Removes whatever is there, if anything, even a folder in which a tool has left read-only ones. Follows no link.
+pub fn remove(path: &Path) -> io::Result<()> {
+    let removed = match path.symlink_metadata() {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path).or_else(|_| {
+            unlock(path);
+            fs::remove_dir_all(path)
+        }),
+        _ => fs::remove_file(path),
+    };
+    match removed {
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(()),
+        other => other,
+    }
+}
+
+/// Each folder must be opened up before it can be read, which `walkdir` does first.
+fn unlock(top: &Path) {
+    let mut folders = vec![top.to_owned()];
+    while let Some(folder) = folders.pop() {
+        _ = fs::set_permissions(&folder, fs::Permissions::from_mode(0o700));
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        folders.extend(entries.filter(|entry| entry.file_type().is_ok_and(|it| it.is_dir())).map(|entry| entry.path()));
+    }
+}
+
 /// A socket's path holds 103 bytes on macOS, and Tenon adds up to 40.
 const LONGEST_RUNTIME_DIR: usize = 63;
 
@@ -179,7 +204,12 @@ fn path_in(file: &Path, prefix: &[u8]) -> Option<PathBuf> {
 }
 
 pub fn short_hash(path: &Path) -> String {
-    Sha256::digest(path.as_os_str().as_bytes())[..5].iter().map(|byte| format!("{byte:02x}")).collect()
+    digest(path.as_os_str().as_bytes())[..10].to_owned()
+}
+
+/// Twenty hexadecimal digits. Stored names are made of them, so this never changes.
+pub fn digest(bytes: &[u8]) -> String {
+    Sha256::digest(bytes)[..10].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn user_id() -> u32 {

@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use anyhow::{Context, Result};
 
 use super::adapter::Cli;
-use crate::places::{Places, create_private};
+use crate::places::{Places, create_private, remove};
 
 /// How many launches of each task need the files out. Reviewers start side by side.
 static STARTING: Mutex<BTreeMap<PathBuf, usize>> = Mutex::new(BTreeMap::new());
@@ -61,7 +61,7 @@ pub fn put_back(places: &Places, task: &str) {
         let shelved = shelved(places, task, name);
         if let Some(file) = inside(&places.worktree(task), name).filter(|_| shelved.symlink_metadata().is_ok()) {
             // A role may have made something there in the meantime.
-            _ = fs::remove_file(&file).or_else(|_| fs::remove_dir_all(&file));
+            _ = remove(&file);
             _ = fs::rename(shelved, file);
         }
     }
@@ -71,7 +71,7 @@ pub fn put_back(places: &Places, task: &str) {
 /// In a throwaway checkout, nothing needs to come back.
 pub fn discard(copy: &Path, names: &[&str]) {
     for file in names.iter().filter_map(|name| inside(copy, name)) {
-        _ = fs::remove_file(&file).or_else(|_| fs::remove_dir_all(&file));
+        _ = remove(&file);
     }
 }
 

@@ -18,7 +18,6 @@ use super::{Assignment, Desk, pane_id};
 use crate::engine::{Ending, Report, Unavailable, Usage};
 use crate::pane::{Host, PaneSpec};
 use crate::places::Places;
-use crate::process::keeper::remove_tree;
 use crate::process::{self, Cancel, Program};
 use crate::sandbox::{Rights, Sandbox, Tier};
 
@@ -114,13 +113,11 @@ fn confine(setup: &Setup, sandbox: &Sandbox) -> Result<Program> {
 
 /// A CLI's state runs to megabytes, and its settings may hold the user's keys.
 fn keep_only_logs(launch: &Path) {
-    remove_tree(&setup::config_folder(launch));
+    _ = crate::places::remove(&setup::config_folder(launch));
     for cli in Cli::ALL {
         for entry in fs::read_dir(setup::state_folder(launch, cli.name())).into_iter().flatten().flatten() {
-            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                _ = fs::remove_file(entry.path());
-            } else if entry.file_name() != cli.adapter().log_folder() {
-                remove_tree(&entry.path());
+            if entry.file_name() != cli.adapter().log_folder() || !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                _ = crate::places::remove(&entry.path());
             }
         }
     }

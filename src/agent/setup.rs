@@ -110,7 +110,7 @@ impl<'a> Setup<'a> {
         };
         // A crash may have left an earlier start of this launch.
         for private in [&setup.state, &setup.config] {
-            _ = fs::remove_dir_all(private);
+            _ = crate::places::remove(private);
             create_private(private)?;
         }
         write(&setup.prompt_file, &assignment.prompt)?;

@@ -3,8 +3,8 @@
 
 mod pattern;
 
+use std::fs;
 use std::time::{Duration, Instant};
-use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 
@@ -42,7 +42,7 @@ pub fn run(site: &Site, run: &GateRun, sandbox: &Sandbox, cancel: &Cancel) -> Re
         ensure!(!cancel.is_cancelled(), "the gates were cancelled");
         let (outcome, output) = judged.or_else(|error| {
             let output = format!("{error:#}");
-            fs::write(&log, &output).map(|()| (GateOutcome::Broken, output)) as io::Result<_>
+            fs::write(&log, &output).map(|()| (GateOutcome::Broken, output))
         })?;
         let ms = u64::try_from(began.elapsed().as_millis()).unwrap_or(u64::MAX);
         results.push(GateResult { name: name.clone(), tree: run.tree.clone(), outcome, output, ms, warm });

@@ -1,3 +1,5 @@
+//! Ending blocking work early.
+
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// Asks blocking work on another thread to end early.

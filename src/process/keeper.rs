@@ -2,10 +2,9 @@
 //! the program exits, on SIGTERM, or when the server dies, it ends everything that the program started.
 
 use std::ffi::OsString;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::thread;
 use std::time::Duration;
-use std::{fs, thread};
 
 use anyhow::{Result, ensure};
 use rustix::process::{Pid, Signal, getpid, getppid, kill_process};
@@ -34,7 +33,7 @@ pub fn kept(mut program: Program) -> Program {
 pub fn keep(parent: i32, scratch: Option<PathBuf>, argv: &[OsString]) -> u8 {
     let code = watch_over(parent, scratch.as_deref(), argv).unwrap_or_else(|why| cannot_start(&why));
     if let Some(scratch) = scratch {
-        remove_tree(&scratch);
+        _ = crate::places::remove(&scratch);
     }
     code
 }
@@ -79,13 +78,4 @@ fn end_with(parent: i32) {
 
 fn if_still_ours(parent: i32) -> Option<Pid> {
     getppid().filter(|now| now.as_raw_pid() == parent)
-}
-
-/// Removes a folder, even one in which a tool has left read-only folders.
-pub fn remove_tree(folder: &Path) {
-    if fs::remove_dir_all(folder).is_err() {
-        let inner = walkdir::WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_type().is_dir());
-        inner.for_each(|entry| _ = fs::set_permissions(entry.path(), fs::Permissions::from_mode(0o700)));
-        _ = fs::remove_dir_all(folder);
-    }
 }

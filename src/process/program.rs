@@ -1,3 +1,5 @@
+//! A process as plain data, before it is started.
+
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;

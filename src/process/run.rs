@@ -9,7 +9,7 @@ use std::path::Path;
 use std::process::Stdio;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 
@@ -32,7 +32,6 @@ pub struct Ran {
     pub end: End,
     /// The last 64 KiB of standard output and error together.
     pub tail: String,
-    pub took: Duration,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,7 +46,6 @@ pub enum End {
 
 /// Runs the program under a keeper, with its output in `log`. Returns when all its processes are gone.
 pub fn run(program: Program, log: &Path, limits: Limits, cancel: &Cancel) -> Result<Ran> {
-    let began = Instant::now();
     let cannot_write = || format!("cannot write {}", log.display());
     let output = SharedLog(Arc::new(Mutex::new(Log::create(log, limits.log_bytes).with_context(cannot_write)?)));
     let (mut reader, writer) = io::pipe()?;
@@ -78,7 +76,7 @@ pub fn run(program: Program, log: &Path, limits: Limits, cancel: &Cancel) -> Res
         End::Exited(code) => start_failure(code, &tail).map_or(end, End::CannotStart),
         _ => end,
     };
-    Ok(Ran { end, tail, took: began.elapsed() })
+    Ok(Ran { end, tail })
 }
 
 struct Log {

@@ -9,14 +9,13 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use sha2::{Digest, Sha256};
 
 use super::git::Git;
 use super::index::Index;
 use super::name::{folders_above, path_of, path_text, split};
 use super::{Site, attributes, files};
 use crate::engine::Revision;
-use crate::places::{Repo, create_private};
+use crate::places::{Repo, create_private, digest};
 
 pub(super) struct Checkout {
     pub root: PathBuf,
@@ -268,10 +267,6 @@ pub(super) fn find_submodule(
     let Some(repo) = Repo::containing(&folder).filter(|repo| repo.root == folder) else { return Ok(None) };
     let git = git.clone().with("GIT_DIR", &repo.common_dir).without("GIT_ATTR_SOURCE");
     Ok(git.revision(commit)?.map(|at| (repo, git, at)))
-}
-
-pub(super) fn digest(bytes: &[u8]) -> String {
-    Sha256::digest(bytes)[..10].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn line(prefix: &[u8], path: &Path) -> Vec<u8> {

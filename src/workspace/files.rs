@@ -1,7 +1,6 @@
 //! File operations in folders that others have written, which never follow a symbolic link.
 
 use std::fs::{self, File, Metadata};
-use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
@@ -9,8 +8,7 @@ use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
 use super::name::{folders_above, path_of, path_text};
-use crate::places::create_private;
-use crate::process::keeper::remove_tree;
+use crate::places::{self, create_private};
 
 /// What is at a path below `root`. A path that leads through a link holds nothing.
 pub fn inspect(root: &Path, path: &str) -> Option<Metadata> {
@@ -27,19 +25,8 @@ pub fn is_folder(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.is_dir())
 }
 
-/// Removes whatever is there, if anything.
 pub fn remove(path: &Path) -> Result<()> {
-    let removed = if is_folder(path) {
-        remove_tree(path);
-        // Says why, if something is left.
-        fs::remove_dir_all(path)
-    } else {
-        fs::remove_file(path)
-    };
-    match removed {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(()),
-        other => other.with_context(|| format!("cannot remove {}", path.display())),
-    }
+    places::remove(path).with_context(|| format!("cannot remove {}", path.display()))
 }
 
 pub fn remove_below(root: &Path, path: &str) -> Result<()> {

@@ -7,12 +7,13 @@ use std::path::Path;
 use anyhow::Result;
 use walkdir::WalkDir;
 
-use super::checkout::{Checkout, Head, digest};
+use super::checkout::{Checkout, Head};
 use super::index::Index;
 use super::name::{path_of, path_text, split};
 use super::output::{self, Warmth};
 use super::record::{Record, Setup};
 use super::{Site, diff, files, include};
+use crate::places::digest;
 use crate::process::Cancel;
 use crate::sandbox::Sandbox;
 

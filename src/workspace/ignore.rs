@@ -1,7 +1,6 @@
 //! What is ignored, judged by rules that a role cannot rewrite.
 
 use std::collections::BTreeSet;
-
 use std::fs;
 use std::path::Path;
 

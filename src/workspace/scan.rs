@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::checkout::{Checkout, digest};
+use super::checkout::Checkout;
 use super::files;
 use super::git::both;
 use super::ignore::{self, is_rule_file};
@@ -15,6 +15,7 @@ use super::index::{Index, Listing};
 use super::name::{folders_above, path_of, split};
 use super::record::Record;
 use crate::engine::{PROTECTED, protected_part};
+use crate::places::digest;
 
 pub(super) struct Scan {
     /// Lists the tree that the worktree is compared with.

@@ -10,7 +10,7 @@ use std::process::Command;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 use sha2::{Digest, Sha256, Sha512};
-use tenon::process::keeper::remove_tree;
+use tenon::places::remove;
 
 use super::registry::Registry;
 use super::{SANDBOXES, put_on_path, works};
@@ -34,7 +34,7 @@ fn works_afresh(world: &World, tier: &str, script: &str) {
     world.git(&["clean", "-qfdx"]);
     let caches = Path::new(world.json(&["paths", "--json"])["state"].as_str().unwrap()).join("caches/roles");
     // Go's compiled library stays: building it takes long.
-    ["cargo", "npm", "pip", "uv", "go/pkg"].iter().for_each(|cache| remove_tree(&caches.join(cache)));
+    ["cargo", "npm", "pip", "uv", "go/pkg"].iter().for_each(|cache| remove(&caches.join(cache)).unwrap());
     let before = home_files(world);
     works(world, tier, script);
     assert_eq!(home_files(world), before, "{tier}");
