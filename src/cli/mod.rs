@@ -17,6 +17,7 @@ mod defaults;
 mod demo;
 mod diff;
 mod doctor;
+mod empty_trash;
 mod enter;
 mod hook;
 mod init;
@@ -131,6 +132,8 @@ commands! {
     Keep => keep,
     #[command(hide = true)]
     Enter => enter,
+    #[command(hide = true)]
+    EmptyTrash => empty_trash,
 }
 
 /// Supervise a team of coding agents. With no command, attach the terminal interface.

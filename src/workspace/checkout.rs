@@ -93,26 +93,27 @@ impl Checkout {
 
     /// Leaves an empty folder.
     pub fn empty(&self) -> Result<()> {
-        self.remove_files()?;
+        self.forget_files()?;
+        files::remove(&self.root)?;
         create_private(&self.root).with_context(|| format!("cannot create {}", self.root.display()))
     }
 
-    /// Removes the files, and git's record of them.
-    pub fn remove(&self) -> Result<()> {
+    /// Removes git's record of the files, and has `dispose` take them away.
+    pub fn remove(&self, dispose: &dyn Fn(&Path) -> Result<()>) -> Result<()> {
         if let Some((tree, _)) = Index::kept(&self.home) {
-            self.submodules(&tree).unwrap_or_default().iter().try_for_each(|inner| inner.checkout.remove())?;
+            self.submodules(&tree).unwrap_or_default().iter().try_for_each(|inner| inner.checkout.remove(dispose))?;
         }
-        self.remove_files()?;
+        self.forget_files()?;
+        dispose(&self.root)?;
         files::remove(&self.admin())
     }
 
     /// The index goes first: without it, what is left counts as half made.
-    fn remove_files(&self) -> Result<()> {
+    fn forget_files(&self) -> Result<()> {
         while let Some((_, index)) = Index::kept(&self.home) {
             files::remove(&index)?;
         }
-        files::remove(&self.home.join("modules"))?;
-        files::remove(&self.root)
+        files::remove(&self.home.join("modules"))
     }
 
     /// Makes every tracked file what `tree` says, whatever it holds now.

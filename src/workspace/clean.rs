@@ -1,12 +1,13 @@
 //! What a repository's tasks take on disk, and removing what is safely finished.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
 
 use super::git::own_env;
-use super::{Site, files, pool};
+use super::{Site, files, pool, trash};
 use crate::engine::{Origin, State, Task};
 use crate::journal;
 use crate::places::Places;
@@ -55,8 +56,9 @@ pub struct TaskCleaning {
 
 /// Cleans the ended tasks among `chosen`, or if none is chosen all of them, and the idle checkouts.
 pub fn clean(places: &Places, tasks: &[Task], chosen: &[String], options: CleanOptions) -> Result<Cleaning> {
+    let sizes = Sizes::of(places);
     let [before, checkouts, caches] =
-        [&places.state, &pool::folder(places), &places.caches()].map(|it| files::size(it));
+        [&places.state, &pool::folder(places), &places.caches()].map(|it| sizes.below(it));
     let is_awaited = |task: &Task| {
         let needs =
             |other: &Task| other.spec.after.contains(&task.spec.id) || task.spec.parent.as_deref() == Some(other.id());
@@ -68,8 +70,8 @@ pub fn clean(places: &Places, tasks: &[Task], chosen: &[String], options: CleanO
         let mut report = TaskCleaning {
             id: task.id().to_owned(),
             state: task.state(),
-            worktree: files::size(&worktree),
-            records: files::size(&places.task(task.id())),
+            worktree: sizes.below(&worktree),
+            records: sizes.below(&places.task(task.id())),
             worktree_removed: false,
             branch_deleted: false,
             saved: None,
@@ -95,11 +97,33 @@ pub fn clean(places: &Places, tasks: &[Task], chosen: &[String], options: CleanO
     if chosen.is_empty() && !options.dry_run {
         empty_pool(places)?;
         if tasks.iter().all(|task| task.state().has_ended()) {
-            files::remove(&places.caches())?;
+            trash::put(places, &places.caches())?;
         }
     }
-    let remaining = if options.dry_run { before } else { files::size(&places.state) };
+    let remaining = if options.dry_run {
+        before
+    } else {
+        trash::empty_in_background(places)?;
+        Sizes::of(places).below(&places.state)
+    };
     Ok(Cleaning { tasks: reports, checkouts, caches, freed: before.saturating_sub(remaining), remaining })
+}
+
+/// The bytes of each worktree, checkout and task, apart from the trash. A large one is walked only once.
+struct Sizes(BTreeMap<PathBuf, u64>);
+
+impl Sizes {
+    fn of(places: &Places) -> Self {
+        let tops = files::entries(&places.state).filter(|top| *top != trash::folder(places));
+        let parts =
+            tops.flat_map(|top| if files::is_folder(&top) { files::entries(&top).collect() } else { vec![top] });
+        Self(parts.map(|part| (part.clone(), files::size(&part))).collect())
+    }
+
+    fn below(&self, folder: &Path) -> u64 {
+        let parts = self.0.range(folder.to_owned()..).take_while(|(part, _)| part.starts_with(folder));
+        parts.map(|(_, size)| size).sum()
+    }
 }
 
 /// Releases the worktrees of all but the latest ended tasks, where that loses nothing.
@@ -121,7 +145,7 @@ fn empty_pool(places: &Places) -> Result<()> {
     let site = Site { places: places.clone(), task: String::new(), origin, env: own_env() };
     for slot in files::entries(&pool::folder(places)) {
         if let Some(checkout) = site.try_lease(&slot)? {
-            checkout.remove()?;
+            checkout.remove(&|path| trash::put(places, path))?;
             files::remove(&checkout.home)?;
         }
     }

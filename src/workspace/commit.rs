@@ -142,7 +142,7 @@ impl Drop for Staged {
         _ = if checkout.is_filled() {
             checkout.link(Head::Detached(&self.order.parent.commit), &self.order.tree)
         } else {
-            checkout.remove()
+            checkout.remove(&files::remove)
         };
         _ = checkout.git.set_refs(&[(self.lease.site.branch(), &self.order.parent.commit)]);
     }

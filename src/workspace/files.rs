@@ -1,11 +1,11 @@
 //! File operations in folders that others have written, which never follow a symbolic link.
 
 use std::fs::{self, File, Metadata};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
+use walkdir::os::unix::MetadataExt;
 
 use super::name::{folders_above, path_of, path_text};
 use crate::places::{self, create_private};
@@ -105,7 +105,7 @@ pub fn walk(root: &Path, wanted: impl Fn(&[u8]) -> bool) -> Vec<String> {
 /// The bytes that a file or folder takes on disk.
 pub fn size(path: &Path) -> u64 {
     let found = WalkDir::new(path).follow_root_links(false).into_iter().flatten();
-    found.filter_map(|entry| entry.path().symlink_metadata().ok()).map(|it| it.blocks() * 512).sum()
+    found.filter_map(|entry| entry.metadata().ok()).map(|it| it.blocks() * 512).sum()
 }
 
 /// The path is a link that leads out of `root`, by its spelling or through other links.

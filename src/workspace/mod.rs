@@ -28,6 +28,7 @@ mod release;
 mod restore;
 mod scan;
 mod shell;
+mod trash;
 mod worktree;
 
 use std::path::PathBuf;
@@ -45,6 +46,7 @@ pub use name::{path_of, path_text};
 pub use origin::{branch_exists, origin, usable_git};
 pub use output::Warmth;
 pub use pool::Lease;
+pub use trash::empty_trash;
 
 use crate::engine::Origin;
 use crate::places::Places;

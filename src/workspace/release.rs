@@ -11,7 +11,7 @@ use super::furnish::DEPENDENCY_FOLDERS;
 use super::name::{path_of, path_text, split};
 use super::record::Record;
 use super::scan::Scan;
-use super::{Site, files};
+use super::{Site, files, trash};
 use crate::engine::{Task, branch_of};
 use crate::text::short;
 
@@ -41,7 +41,7 @@ impl Site {
         let worktree = worktree.trusting(&task.head)?;
         let is_begun = task.start.is_some() && worktree.is_filled();
         let saved = if is_begun { self.save(&worktree, &task, force)? } else { Saved::default() };
-        worktree.remove()?;
+        worktree.remove(&|path| trash::put(&self.places, path))?;
         files::remove(&worktree.home.join("staged"))?;
         Ok(saved)
     }

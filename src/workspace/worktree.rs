@@ -11,7 +11,7 @@ use super::git::both;
 use super::index::Index;
 use super::record::Record;
 use super::scan::known_now;
-use super::{Site, clean, files, ignore, include};
+use super::{Site, clean, files, ignore, include, trash};
 use crate::engine::{Revision, Start, branch_of};
 use crate::process::Cancel;
 use crate::sandbox::Sandbox;
@@ -69,6 +69,7 @@ impl Site {
         thread::spawn(move || {
             _ = site.settle_index(&head);
             clean::trim(&site.places);
+            _ = trash::empty_trash(&site.places);
         });
         Ok(start)
     }

@@ -108,3 +108,24 @@ fn only_the_latest_ended_tasks_keep_their_worktrees() {
         "t0"
     );
 }
+
+#[test]
+fn the_files_are_deleted_in_the_background_even_from_closed_folders() {
+    let mut world = ignoring();
+    let script =
+        "touch new; mkdir -p node_modules/a/b; touch node_modules/a/b/c; chmod 500 node_modules/a/b node_modules/a";
+    solo(
+        &world,
+        "[gates.test]\nrun = 'mkdir -p notes/a/b; touch notes/a/b/c; chmod 0 notes/a/b notes/a; true'",
+        ALL,
+        script,
+    );
+    world.hand_to_ordinary_user();
+    world.start(TASK);
+    let tree = world.wait_for(TASK, "sign-off")["tree"].take();
+    world.ok(&["approve", TASK, "--tree", tree.as_str().unwrap()]);
+    world.ok(&["clean"]);
+    let left =
+        || walkdir::WalkDir::new(state_folder(&world)).into_iter().any(|it| it.is_ok_and(|it| it.file_name() == "a"));
+    crate::support::until("the files to go", || (!left()).then_some(()));
+}

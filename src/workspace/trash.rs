@@ -1,0 +1,51 @@
+//! Deleting a large checkout takes seconds, so it is moved away at once and deleted when nobody waits.
+
+use std::fs;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use super::files;
+use crate::places::{Places, create_private};
+use crate::process::own_exe;
+
+/// Long enough for a small repository's files to be gone when `clean` returns.
+const PATIENCE: Duration = Duration::from_millis(200);
+
+pub(super) fn folder(places: &Places) -> PathBuf {
+    places.state.join("trash")
+}
+
+/// What cannot be moved, as on a full disk, is deleted now.
+pub(super) fn put(places: &Places, path: &Path) -> Result<()> {
+    let trash = folder(places);
+    let moved = || {
+        create_private(&trash)?;
+        let place = tempfile::tempdir_in(&trash)?;
+        fs::rename(path, place.path()).map(|()| drop(place.keep()))
+    };
+    moved().or_else(|_| files::remove(path))
+}
+
+pub fn empty_trash(places: &Places) -> Result<()> {
+    files::entries(&folder(places)).try_for_each(|path| files::remove(&path))
+}
+
+/// Empties it in a process that outlives this one.
+pub(super) fn empty_in_background(places: &Places) -> Result<()> {
+    if files::entries(&folder(places)).next().is_none() {
+        return Ok(());
+    }
+    let mut command = Command::new(own_exe());
+    command.arg("empty-trash").current_dir(&places.repo()?.root).process_group(0);
+    let spawned = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+    let mut child = spawned.with_context(|| format!("cannot start to delete {}", folder(places).display()))?;
+    let (done, is_done) = mpsc::channel();
+    std::thread::spawn(move || _ = done.send(child.wait()));
+    _ = is_done.recv_timeout(PATIENCE);
+    Ok(())
+}
