@@ -164,6 +164,42 @@ fn after_a_crash_no_agent_is_left_and_resume_repeats_no_step_and_loses_no_file()
     assert_eq!(world.launches(), ["build dev 1", "docs docs 1", "docs docs 1", "docs docs 1"]);
 }
 
+#[test]
+fn two_restarts_keep_the_step_the_issues_and_the_counters_and_a_truncated_journal_is_kept() {
+    let world = World::new();
+    world.role(
+        "dev",
+        WRITES,
+        &format!("case $N in 1) {SOLVE};; 2) exit 1;; *) echo >\"$OUT/up$N\"; await never;; esac"),
+    );
+    world.role("rev", "", "changes 'Tidy up'");
+    world.project(TEST_GATE, &format!("{BUILD}{REVIEW}"));
+    world.start("t");
+    let standing = |launch: &str| {
+        world.evidence(launch);
+        let status = world.status("t");
+        (status["step"].clone(), status["steps"].clone(), world.json(&["issues", "t", "--json"]))
+    };
+    let before = standing("up3");
+    assert_eq!([&before.1[0]["tries"], &before.1[1]["rounds"]], [2, 1]);
+    assert_eq!(before.2["issues"][0]["title"], "Tidy up");
+    for launch in ["up4", "up5"] {
+        world.kill_server();
+        world.ok(&["resume", "t"]);
+        assert_eq!(standing(launch), before);
+    }
+
+    world.kill_server();
+    let journal = super::journals::journal(&world, "t");
+    let stump = std::fs::read(&journal).unwrap()[..100].to_vec();
+    std::fs::write(&journal, &stump).unwrap();
+    for _ in 0..2 {
+        assert_has(&world.refused(&["resume", "t"]), "damaged at line 1");
+        world.ok(&["stop"]);
+    }
+    assert_eq!(std::fs::read(journal).unwrap(), stump);
+}
+
 /// A task `t` whose approving client was killed in the middle of a hook, and its tree.
 fn approval_cut_short() -> (World, String) {
     let (world, tree) = at_sign_off();

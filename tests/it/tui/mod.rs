@@ -2,6 +2,7 @@
 
 mod commands;
 mod driver;
+mod faults;
 mod fixture;
 mod live;
 mod reading;

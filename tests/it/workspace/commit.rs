@@ -1,6 +1,7 @@
 //! The commit is the user's own, with their hooks and signing, and holds exactly the approved tree.
 
 use super::*;
+use crate::support::{TENON, is_running, until};
 
 fn with_hook(name: &str, script: &str) -> World {
     let world = World::new();
@@ -169,7 +170,7 @@ fn a_server_that_dies_during_the_commit_leaves_none_and_a_repeat_makes_one() {
 fn a_client_that_dies_during_the_commit_leaves_none_and_a_repeat_makes_one() {
     let world = with_hook("post-commit", "echo >$OUT/committed; until test -e $OUT/go; do sleep 0.05; done");
     let tree = run_to(&world, "sign-off")["tree"].as_str().unwrap().to_owned();
-    let mut client = world.command(crate::support::TENON).args(["approve", TASK, "--tree", &tree]).spawn().unwrap();
+    let mut client = world.command(TENON).args(["approve", TASK, "--tree", &tree]).spawn().unwrap();
     world.evidence("committed");
     client.kill().unwrap();
     client.wait().unwrap();
@@ -179,4 +180,34 @@ fn a_client_that_dies_during_the_commit_leaves_none_and_a_repeat_makes_one() {
     world.ok(&["resume", TASK]);
     world.wait_for(TASK, "done");
     assert_eq!(world.git(&["rev-list", "--count", "main..tenon/job"]), "1");
+}
+
+#[test]
+fn client_and_server_that_both_die_during_the_commit_leave_one_commit_or_none_if_it_is_rejected() {
+    for (hook, answer, commits) in [
+        ("pre-commit", &["resume", TASK][..], "1"),
+        ("post-commit", &["resume", TASK], "1"),
+        ("post-commit", &["reject", TASK, "-m", "Again"], "0"),
+    ] {
+        let world = with_hook(
+            hook,
+            "test -e $OUT/git && exit; echo $PPID >$OUT/git; until test -e $OUT/go; do sleep 0.05; done",
+        );
+        let tree = run_to(&world, "sign-off")["tree"].as_str().unwrap().to_owned();
+        let mut client = world.command(TENON).args(["approve", TASK, "--tree", &tree]).spawn().unwrap();
+        let git = world.evidence("git").trim().parse().unwrap();
+        // The client waits for git, and so does nothing about the server's death.
+        world.kill_server();
+        client.kill().unwrap();
+        client.wait().unwrap();
+        world.release("go");
+        until("the orphaned git to end", || (!is_running(git)).then_some(()));
+        assert_eq!(world.wait_for(TASK, "interrupted")["commit"], Value::Null);
+
+        world.ok(answer);
+        let status = world.wait_for(TASK, if commits == "1" { "done" } else { "sign-off" });
+        assert_eq!(world.git(&["rev-list", "--count", "--all", "--not", "main"]), commits, "{hook} {answer:?}");
+        assert_eq!(world.git(&["rev-list", "main..tenon/job"]), status["commit"].as_str().unwrap_or_default());
+        assert!(flagged(&status).is_empty());
+    }
 }

@@ -32,6 +32,18 @@ fn staged_unstaged_and_untracked_edits_survive() {
 }
 
 #[test]
+fn the_users_edits_survive_an_approval_that_lands() {
+    let world = World::new();
+    solo(&world, "", ALL, "touch new");
+    let tree = run_to(&world, "sign-off")["tree"].take();
+    sh(&world, "echo staged >staged; git add staged; echo more >>staged; echo mine >>README.md; echo loose >untracked");
+    let edits = || sh(&world, "git status --porcelain; git diff; git diff --cached; cat untracked");
+    let before = edits();
+    world.ok(&["approve", TASK, "--tree", tree.as_str().unwrap(), "--land"]);
+    assert_eq!((edits(), changed(&world, "main")), (before, vec!["new".to_owned()]));
+}
+
+#[test]
 fn an_overlap_is_refused_naming_the_checkout_and_the_file() {
     let (world, commit) = committed();
     let base = world.git(&["rev-parse", "main"]);
