@@ -107,14 +107,15 @@ impl Hub {
                 pane.resize(size);
             }
             let waits = |pane: &mut Pane| colours_due && pane.asks_for_colours();
-            if (pane.pty.readable || (is_round && !pane.pty.is_watched())) && !waits(pane) {
+            let hushed = self.viewers.iter().filter_map(|viewer| viewer.hushes(&pane.info.id, now)).max();
+            if (pane.pty.readable && hushed.is_none() || is_round && !pane.pty.is_watched()) && !waits(pane) {
                 pane.read(&mut self.buffer, now);
             }
             if !waits(pane) {
                 for request in pane.carry_out_effects(&self.stage.palette) {
                     self.viewers.iter_mut().for_each(|viewer| viewer.grant(&pane.info.id, &request));
                 }
-                wake = pane.pty.readable.then_some(now).or(wake);
+                wake = wake.into_iter().chain(pane.pty.readable.then(|| hushed.unwrap_or(now))).min();
             }
             _ = pane.pty.flush();
             let round = (!pane.pty.is_watched()).then_some(self.next_round);

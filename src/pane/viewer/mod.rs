@@ -36,6 +36,9 @@ const TYPEAHEAD_LIMIT: usize = 1 << 16;
 const COPY_BACKLOG: usize = 2 << 20;
 /// For this long after a terminal attaches, panes' questions about colours wait for its answers.
 const COLOUR_PATIENCE: Duration = Duration::from_millis(500);
+/// After a key, the other panes are left unread for this long, and for half of the time at most. Draining a flood
+/// keeps two cores busy, and each hop of the echo could then wait for the scheduler's next tick.
+const HUSH: Duration = Duration::from_millis(2);
 
 pub struct Viewer {
     link: Link,
@@ -54,6 +57,7 @@ pub struct Viewer {
     answers_key: bool,
     /// When the user last attached, resized or typed here. Panes fit the latest viewer that shows them.
     pub active: Instant,
+    hushed_until: Instant,
     /// Until when the terminal may yet tell its colours.
     pub colours_due: Option<Instant>,
 }
@@ -83,6 +87,7 @@ impl Viewer {
             echoes: 0,
             answers_key: true,
             active: now,
+            hushed_until: now,
             colours_due: None,
         }
     }
@@ -105,6 +110,11 @@ impl Viewer {
     /// The size that this viewer has for a pane.
     pub fn size_for(&self, pane: &str) -> Option<Size> {
         self.picture.window(pane).map(|window| window.view.size)
+    }
+
+    /// Until when a pane must wait for the echo of a key that went elsewhere.
+    pub fn hushes(&self, pane: &str, now: Instant) -> Option<Instant> {
+        (now < self.hushed_until && self.keyboard.as_deref() != Some(pane)).then_some(self.hushed_until)
     }
 
     /// Only the pane that the user is typing in may ring or write to the clipboard.
@@ -217,6 +227,9 @@ impl Viewer {
             Heard::Key(_) | Heard::Paste(_) | Heard::Mouse(_) => {
                 if !matches!(heard, Heard::Mouse(event) if event.kind == MouseEventKind::Moved) {
                     self.active = now;
+                    if now >= self.hushed_until + HUSH {
+                        self.hushed_until = now + HUSH;
+                    }
                 }
                 if self.typeahead.len() < TYPEAHEAD_LIMIT {
                     self.typeahead.push_back(heard);
