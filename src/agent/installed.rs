@@ -10,18 +10,12 @@ use serde::Serialize;
 use super::Quota;
 use super::adapter::User;
 use super::profile::{Profile, is_built_in};
+use crate::engine::Agent;
 use crate::places::{Places, create_private};
 use crate::process::{self, Cancel, End, Env, Limits, Program};
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Installed {
-    pub profile: String,
-    pub vendor: String,
-    /// Else one sentence: the CLI is missing or not logged in, and what to do.
-    pub usable: Result<(), String>,
-    /// A role that names no agent may get this one.
-    pub by_default: bool,
-}
+/// From this much of a quota used, new steps go to another agent where there is one.
+const LOW_QUOTA_PERCENT: f64 = 90.0;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Diagnosis {
@@ -41,15 +35,17 @@ pub struct Diagnosis {
 }
 
 /// Every profile, in order of preference. Runs no CLI.
-pub fn installed(places: &Places, env: &Env) -> Result<Vec<Installed>> {
+pub fn roster(places: &Places, env: &Env) -> Result<Vec<Agent>> {
     let profiles = Profile::all(places)?;
     let problems = Vec::from_iter(profiles.iter().map(|profile| look_at(profile, places, env).problem));
     // A variant may cost money, so it stands in unasked only where there is nothing else.
     let has_built_in = profiles.iter().zip(&problems).any(|(it, problem)| is_built_in(&it.name) && problem.is_none());
-    let describe = |(profile, problem): (Profile, Option<String>)| Installed {
+    let describe = |(profile, problem): (Profile, Option<String>)| Agent {
         vendor: profile.vendor().to_owned(),
         usable: problem.map_or(Ok(()), Err),
         by_default: profile.settings.default.unwrap_or(is_built_in(&profile.name) || !has_built_in),
+        low: last_quota(places, &profile.name).is_some_and(|quota| quota.used_percent >= LOW_QUOTA_PERCENT),
+        limited_until: None,
         profile: profile.name,
     };
     Ok(profiles.into_iter().zip(problems).map(describe).collect())

@@ -10,7 +10,6 @@ pub mod log;
 pub mod profile;
 mod renewal;
 mod reset;
-mod roster;
 mod setup;
 mod socket;
 pub mod tools;
@@ -25,9 +24,8 @@ use crate::engine::{Order, Report, Role, Scope, Time, Tool};
 use crate::process::Env;
 
 pub use aside::put_back;
-pub use installed::{Diagnosis, Installed, diagnose, installed, last_quota};
+pub use installed::{Diagnosis, diagnose, last_quota, roster};
 pub use launch::run;
-pub use roster::roster;
 
 /// One launch to carry out.
 #[derive(Clone, Debug)]
