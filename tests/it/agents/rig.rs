@@ -30,9 +30,21 @@ pub fn isolated(sandbox: &str, test: impl FnOnce(&mut Rig)) {
 }
 
 pub fn isolated_as(account: Account, sandbox: &str, test: impl FnOnce(&mut Rig)) {
-    if env::var_os(INSIDE).is_some() {
+    if is_isolated() {
         return test(&mut Rig::new(sandbox, account));
     }
+    let ran = again_in_isolation(account).args(["--exact", thread::current().name().unwrap()]).output();
+    let ran = ran.expect("`unshare` to be installed");
+    let said = String::from_utf8_lossy(&ran.stdout) + String::from_utf8_lossy(&ran.stderr);
+    assert!(ran.status.success() && said.contains(" 1 passed"), "{said}");
+}
+
+pub fn is_isolated() -> bool {
+    env::var_os(INSIDE).is_some()
+}
+
+/// This very program, in a network namespace of its own.
+pub fn again_in_isolation(account: Account) -> Command {
     let mut command = Command::new("unshare");
     let is_root = rustix::process::geteuid().is_root();
     if !is_root {
@@ -44,10 +56,8 @@ pub fn isolated_as(account: Account, sandbox: &str, test: impl FnOnce(&mut Rig))
         let (user, group) = (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw());
         command.arg("unshare").arg(format!("--map-user={user}")).arg(format!("--map-group={group}"));
     }
-    command.arg(env::current_exe().unwrap()).args(["--exact", thread::current().name().unwrap()]).env(INSIDE, "1");
-    let ran = command.output().expect("`unshare` to be installed");
-    let said = String::from_utf8_lossy(&ran.stdout) + String::from_utf8_lossy(&ran.stderr);
-    assert!(ran.status.success() && said.contains(" 1 passed"), "{said}");
+    command.arg(env::current_exe().unwrap()).env(INSIDE, "1");
+    command
 }
 
 impl Rig {
