@@ -7,7 +7,7 @@ use std::{fs, thread};
 
 use anyhow::Result;
 
-use super::adapter::Cli;
+use super::adapter::{Cli, Halt};
 use super::aside::{self, Aside};
 use super::ledger::Ledger;
 use super::profile::Profile;
@@ -21,7 +21,7 @@ use crate::places::Places;
 use crate::process::{self, Cancel, Program};
 use crate::sandbox::{Rights, Sandbox, Tier};
 
-/// Returns when all the launch's processes are gone. Unless it handed off or was cancelled, the desk
+/// Returns when none of the launch's processes can act again. Unless it handed off or was cancelled, the desk
 /// has then heard how it ended.
 pub fn run(
     assignment: Assignment,
@@ -62,7 +62,9 @@ fn carry_out(
 
     let (sender, events) = channel();
     places.create_runtime()?;
-    let mut socket = RoleSocket::bind(&setup.socket, assignment.tools.clone(), desk.clone(), sender.clone())?;
+    let holds_call = adapter.is_some_and(|adapter| matches!(adapter.halt(), Halt::HoldCall));
+    let mut socket =
+        RoleSocket::bind(&setup.socket, assignment.tools.clone(), holds_call, desk.clone(), sender.clone())?;
     let project_config = adapter.map(|adapter| adapter.project_config());
     let aside = match &assignment.copy {
         Some(copy) => {
@@ -84,21 +86,17 @@ fn carry_out(
     let ledger = Ledger::new(profile.settings.adapter.map(|cli| (cli, setup.state)), setup.model);
     let (profile, pane, desk, opening, seen) = (&profile, &*pane, &**desk, setup.paste, Seen::default());
     let mut watch =
-        Watch { assignment, profile, places, adapter, host, pane, desk, events, ledger, opening, aside, seen };
-    let ending = thread::scope(|scope| {
+        Watch { assignment, profile, places, adapter, host, pane, keeper, desk, events, ledger, opening, aside, seen };
+    thread::scope(|scope| {
         let (_running, until_ended) = channel();
         if let Some(renewal) = &renewal {
             scope.spawn(|| renewal.keep_fresh(until_ended));
         }
         let ending = watch.follow();
+        let is_parked = watch.park();
         drop(socket);
-        if watch.has_nothing_to_finish() {
-            process::kill_kept(keeper);
-        }
-        process::stop(keeper);
-        ending
-    });
-    Ok((ending, watch.close()))
+        Ok((ending, watch.stop(is_parked)))
+    })
 }
 
 fn confine(setup: &Setup, sandbox: &Sandbox) -> Result<Program> {

@@ -23,7 +23,10 @@ pub struct Ledger {
     /// How far each file has been read, and whether half a line follows.
     read: BTreeMap<PathBuf, (u64, bool)>,
     answers: BTreeMap<String, (String, Tokens)>,
+    pending: Option<(String, Tokens)>,
     costs: BTreeMap<String, f64>,
+    /// A cost has been logged since the last answer.
+    pub is_costed: bool,
     shell_calls: BTreeSet<String>,
     handoffs: BTreeSet<String>,
     /// How many of `handoffs` have had the tokens of their answer logged.
@@ -58,7 +61,7 @@ impl Ledger {
 
     pub fn close(mut self) -> Usage {
         self.catch_up();
-        for (model, tokens) in self.answers.into_values() {
+        for (model, tokens) in self.answers.into_values().chain(self.pending) {
             let sum = self.usage.tokens.entry(model).or_default();
             sum.input = sum.input.saturating_add(tokens.input);
             sum.cached = sum.cached.saturating_add(tokens.cached);
@@ -93,13 +96,24 @@ impl Ledger {
                     self.usage.commands.push(headline(&command.replace('\n', "; "), LONGEST_COMMAND));
                 }
             }
-            Entry::Handoff { id } => _ = self.handoffs.insert(id),
+            Entry::Handoff { id } => {
+                self.handoffs.insert(id);
+                if self.pending.is_some() {
+                    self.handoffs_paid = self.handoffs.len();
+                }
+            }
+            Entry::Pending { alias, tokens } => {
+                self.pending = Some((headline(self.model.as_ref().unwrap_or(&alias), 100), tokens));
+            }
             Entry::Used { id, model, asked, tokens } => {
                 self.usage.swapped_model |= asked.iter().chain(&self.model).any(|asked| !is_model(asked, &model));
                 self.answers.insert(id, (headline(&model, 100), tokens));
-                self.handoffs_paid = self.handoffs.len();
+                (self.handoffs_paid, self.pending, self.is_costed) = (self.handoffs.len(), None, false);
             }
-            Entry::Cost { id, usd } => _ = self.costs.insert(id, usd),
+            Entry::Cost { id, usd } => {
+                self.costs.insert(id, usd);
+                self.is_costed = true;
+            }
             Entry::Quota(quota) => self.quota = Some(quota),
             Entry::Failed(ending) => self.failure = Some(ending),
         }

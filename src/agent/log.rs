@@ -54,6 +54,11 @@ pub enum Entry {
         asked: Option<String>,
         tokens: Tokens,
     },
+    /// An answer whose `Used` is logged only once its tools have run. Its model has only an alias here.
+    Pending {
+        alias: String,
+        tokens: Tokens,
+    },
     /// In US dollars, for the session so far or for one answer.
     Cost {
         id: String,

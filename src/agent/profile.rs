@@ -114,6 +114,10 @@ impl Profile {
         self.arguments().any(|argument| argument.split('=').next() == Some(option))
     }
 
+    pub fn names_model(&self) -> bool {
+        self.gives("--model") || self.gives("-m")
+    }
+
     /// The user's environment with this profile's laid over it.
     pub fn env(&self, places: &Places, user: &Env) -> Env {
         let own = self.settings.env.iter().map(|(name, value)| (name.into(), expand_home(&places.home, value).into()));

@@ -238,7 +238,7 @@ impl<'a> Setup<'a> {
     }
 
     pub fn model_option(&mut self) {
-        if self.profile.gives("--model") || self.profile.gives("-m") {
+        if self.profile.names_model() {
             self.model = None;
         } else if let Some(model) = &self.model {
             self.options.push(format!("--model={model}").into());

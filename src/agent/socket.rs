@@ -33,17 +33,24 @@ pub struct RoleSocket {
 struct Office {
     desk: Arc<dyn Desk>,
     tools: Vec<Tool>,
+    withholds_acceptance: bool,
     events: Sender<Event>,
     ended: AtomicBool,
     callers: AtomicUsize,
 }
 
 impl RoleSocket {
-    pub fn bind(path: &Path, tools: Vec<Tool>, desk: Arc<dyn Desk>, events: Sender<Event>) -> Result<Self> {
+    pub fn bind(
+        path: &Path,
+        tools: Vec<Tool>,
+        withholds_acceptance: bool,
+        desk: Arc<dyn Desk>,
+        events: Sender<Event>,
+    ) -> Result<Self> {
         // A server that was killed leaves its sockets behind.
         _ = fs::remove_file(path);
         let listener = UnixListener::bind(path).with_context(|| format!("cannot listen on {}", path.display()))?;
-        let office = Office { desk, tools, events, ended: false.into(), callers: 0.into() };
+        let office = Office { desk, tools, withholds_acceptance, events, ended: false.into(), callers: 0.into() };
         Ok(Self { path: path.into(), listener: Some(listener), office: Arc::new(office) })
     }
 
@@ -86,9 +93,9 @@ impl Office {
         stream.set_read_timeout(Some(PATIENCE))?;
         stream.set_write_timeout(Some(PATIENCE))?;
         let refuse = |reason: String| write_line(stream, &Reply::Err(reason));
-        if !process::peer_descends_from(stream, keeper)? {
+        let Some(caller) = process::lineage_under(stream, keeper)? else {
             return refuse("this socket answers only the role that it was made for".into());
-        }
+        };
         let request = match read_line(&mut BufReader::new(stream), MESSAGE_LIMIT) {
             Ok(Some(request)) => request,
             Ok(None) => return Ok(()),
@@ -112,10 +119,11 @@ impl Office {
                 refuse(format!("this role has no `{}` tool; it has: {}", tool.name(), own.join(", ")))
             }
             Request::Call { tool: Tool::Handoff, arguments } => {
-                _ = self.events.send(Event::HandoffBegan);
+                _ = self.events.send(Event::HandoffBegan { caller });
                 let reply = self.desk.call(Tool::Handoff, arguments);
                 _ = self.events.send(Event::HandoffJudged { accepted: reply.is_ok() });
-                let written = write_line(stream, &reply);
+                let written =
+                    if reply.is_ok() && self.withholds_acceptance { Ok(()) } else { write_line(stream, &reply) };
                 if reply.is_ok() {
                     // The caller hangs up once it has passed the answer on.
                     _ = stream.read(&mut [0]);

@@ -139,7 +139,12 @@ impl Transcriber<'_> {
                 format!("({} bytes of output left out)", text.len())
             }
             Entry::Output { text } => quote(&self.clean(text)),
-            Entry::Handoff { .. } | Entry::Used { .. } | Entry::Cost { .. } | Entry::Quota(_) | Entry::Failed(_) => {
+            Entry::Handoff { .. }
+            | Entry::Used { .. }
+            | Entry::Pending { .. }
+            | Entry::Cost { .. }
+            | Entry::Quota(_)
+            | Entry::Failed(_) => {
                 return;
             }
         };

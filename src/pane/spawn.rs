@@ -61,6 +61,18 @@ impl Host {
         outcome.recv().context("the pane's thread has ended")?
     }
 
+    /// All the lines and the last screen of a pane whose program will write no more. The lines also go to `save_as`.
+    pub fn remains(&self, id: &str, save_as: Option<&Path>) -> Option<(Vec<u8>, String)> {
+        let id = id.to_owned();
+        let (lines, screen) = self.ask(move |hub| hub.remains(&id))??;
+        if let Some(path) = save_as
+            && let Err(error) = save(path, &lines)
+        {
+            _ = writeln!(std::io::stderr(), "cannot save a pane's screen as {}: {error}", path.display());
+        }
+        Some((lines, screen))
+    }
+
     pub(super) fn spawn_shell(&self, shell: Shell) -> Result<()> {
         let info = PaneInfo { id: shell.id, label: shell.command.to_string_lossy().into_owned() };
         let argv = vec!["/bin/sh".into(), "-c".into(), shell.command];
@@ -148,14 +160,9 @@ impl Life {
     fn wait(&self, mut child: Child, host: &Host) -> PaneEvent {
         let status = child.wait().ok();
         let code = status.and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal))).unwrap_or(-1);
-        let id = self.info.id.clone();
-        let (lines, screen) = host.ask(move |hub| hub.remains(&id)).flatten().unwrap_or_default();
         // Clients look for the file as soon as they hear that the pane has gone.
-        if let Some(path) = &self.save_screen {
-            if let Err(error) = save(path, &lines) {
-                _ = writeln!(std::io::stderr(), "cannot save a pane's screen as {}: {error}", path.display());
-            }
-        } else {
+        let (lines, screen) = host.remains(&self.info.id, self.save_screen.as_deref()).unwrap_or_default();
+        if self.save_screen.is_none() {
             let pane = self.info.id.clone();
             host.post(move |hub| hub.tell_all(&ToClient::Ended { pane, code, lines }));
         }

@@ -25,7 +25,7 @@ pub(super) struct Kin {
 /// Call it also after the keeper has exited: it may have been killed, and have left processes behind.
 pub fn stop(keeper_pid: u32) {
     let Some(keeper) = i32::try_from(keeper_pid).ok().and_then(Pid::from_raw) else { return };
-    let is_alive = || system::kin(keeper).is_some_and(|kin| kin.parent == Some(getpid()));
+    let is_alive = || own_child(keeper_pid).is_some();
     if is_alive() {
         ask_to_end(keeper);
         if !wait_until(GRACE + PATIENCE, || !is_alive()) {
@@ -35,11 +35,28 @@ pub fn stop(keeper_pid: u32) {
     end_all(|| system::left_by(keeper), || false);
 }
 
-/// Kills what a keeper keeps, with no grace, and leaves the keeper to clear up. Follow it with [`stop`].
-pub fn kill_kept(keeper_pid: u32) {
-    let keeper = i32::try_from(keeper_pid).ok().and_then(Pid::from_raw);
-    let ours = keeper.filter(|keeper| system::kin(*keeper).is_some_and(|kin| kin.parent == Some(getpid())));
-    ours.into_iter().flat_map(descendants).for_each(|pid| _ = kill_process(pid, Signal::KILL));
+/// Asks a keeper, and so all that it keeps, to end. Follow it with [`stop`] or [`kill_kept`].
+pub fn ask_to_stop(keeper_pid: u32) {
+    own_child(keeper_pid).into_iter().for_each(ask_to_end);
+}
+
+/// Kills what a keeper keeps, with no grace, and leaves the keeper to clear up. Tells whether none of it can act again.
+///
+/// Freeing an agent CLI's memory takes the kernel up to 200 ms, so the processes of `cli` need only have begun to
+/// exit. All others must be gone, since a gate may want their ports and locks.
+pub fn kill_kept(keeper_pid: u32, cli: &[Pid]) -> bool {
+    let Some(keeper) = own_child(keeper_pid) else { return false };
+    wait_until(PATIENCE, || {
+        let marked = system::left_by(keeper).into_iter().filter(|pid| *pid != keeper);
+        let left = Vec::from_iter(descendants(keeper).into_iter().chain(marked));
+        left.iter().for_each(|pid| _ = kill_process(*pid, Signal::KILL));
+        left.iter().all(|pid| cli.contains(pid) && system::is_exiting(*pid))
+    })
+}
+
+fn own_child(pid: u32) -> Option<Pid> {
+    let (pid, kin) = known(Pid::from_raw(pid.try_into().ok()?)?)?;
+    (kin.parent == Some(getpid())).then_some(pid)
 }
 
 /// Whether the other end of a socket is a role or a gate, or was started by one.
@@ -55,9 +72,10 @@ pub fn peer_is_confined(socket: &impl AsFd) -> io::Result<bool> {
     Ok(system::is_marked(peer)? || kept)
 }
 
-/// Whether the other end of a socket was started under this keeper.
-pub fn peer_descends_from(socket: &impl AsFd, keeper_pid: u32) -> io::Result<bool> {
-    Ok(above(system::peer(socket.as_fd())?).any(|pid| pid.as_raw_pid() as u32 == keeper_pid))
+/// The process at the other end of a socket and those above it, if it was started under this keeper.
+pub fn lineage_under(socket: &impl AsFd, keeper_pid: u32) -> io::Result<Option<Vec<Pid>>> {
+    let lineage = Vec::from_iter(above(system::peer(socket.as_fd())?));
+    Ok(lineage.iter().any(|pid| pid.as_raw_pid() as u32 == keeper_pid).then_some(lineage))
 }
 
 /// A process, its ancestors, and the leaders of their sessions.

@@ -59,13 +59,25 @@ pub fn all() -> Vec<Pid> {
 
 pub fn kin(pid: Pid) -> Option<Kin> {
     let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-    // The name before the last bracket is the process's own choice of bytes.
-    let fields: Vec<&str> = str::from_utf8(stat.rsplit(|byte| *byte == b')').next()?).ok()?.split(' ').collect();
+    let fields = fields_of(&stat)?;
     let [_, state, parent, _, session, ..] = fields[..] else { return None };
     // A process whose first thread has ended shows as a zombie while its other threads run.
     let has_ended = matches!(state, "Z" | "X") && fields.get(18).is_none_or(|threads| matches!(*threads, "0" | "1"));
     let pid_in = |field: &str| field.parse().ok().filter(|raw| *raw > 0).and_then(Pid::from_raw);
     (!has_ended).then(|| Kin { parent: pid_in(parent), session: pid_in(session) })
+}
+
+/// Every thread has left the program for good, though the kernel may still be freeing what it held.
+pub fn is_exiting(pid: Pid) -> bool {
+    let flags = |stat: &[u8]| fields_of(stat)?.get(7)?.parse::<u32>().ok();
+    let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    let mut stats = threads.flat_map(|thread| fs::read(thread.path().join("stat")));
+    stats.all(|stat| flags(&stat).is_some_and(|flags| flags & libc::PF_EXITING as u32 != 0))
+}
+
+/// Those after the name, which is the process's own choice of bytes.
+fn fields_of(stat: &[u8]) -> Option<Vec<&str>> {
+    Some(str::from_utf8(stat.rsplit(|byte| *byte == b')').next()?).ok()?.split(' ').collect())
 }
 
 pub fn first_argument(pid: Pid) -> Option<Vec<u8>> {

@@ -43,6 +43,10 @@ pub fn kin(pid: Pid) -> Option<Kin> {
         .then(|| Kin { parent: Pid::from_raw(info.pbi_ppid as i32), session: getsid(Some(pid)).ok() })
 }
 
+pub fn is_exiting(_: Pid) -> bool {
+    false
+}
+
 pub fn first_argument(pid: Pid) -> Option<Vec<u8>> {
     let mut name = [libc::CTL_KERN, libc::KERN_PROCARGS2, pid.as_raw_pid()];
     let mut bytes = vec![0_u8; 1 << 20];

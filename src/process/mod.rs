@@ -14,7 +14,7 @@ mod system;
 
 pub use cancel::Cancel;
 pub use exe::{own_exe, peer_exe};
-pub use family::{kill_kept, peer_descends_from, peer_is_confined, stop};
+pub use family::{ask_to_stop, kill_kept, lineage_under, peer_is_confined, stop};
 pub use job::{Job, cannot_start, start_failure};
 pub use keeper::kept;
 pub use pages::shed_start_up_pages;

@@ -178,18 +178,13 @@ impl Adapter for Claude {
         })
     }
 
-    fn halt(&self) -> Option<HookAnswer> {
+    fn halt(&self) -> Halt {
         let stdout = json!({"continue": false, "stopReason": "Handed off to Tenon."}).to_string();
-        Some(HookAnswer { stdout, ..HookAnswer::default() })
+        Halt::EndTurn(HookAnswer { stdout, ..HookAnswer::default() })
     }
 
     fn log_folder(&self) -> &'static str {
         "projects"
-    }
-
-    /// The cost.
-    fn logs_on_exit(&self) -> bool {
-        true
     }
 
     fn log_line(&self, record: &Value) -> Option<Line> {

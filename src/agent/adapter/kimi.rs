@@ -45,10 +45,13 @@ impl Adapter for Kimi {
             setup.unset(&["KIMI_MODEL_NAME", "KIMI_MODEL_API_KEY", "KIMI_MODEL_BASE_URL"]);
             setup.model_option();
             // That is an alias, and the log names the model behind it.
-            setup.model =
-                setup.model.take().map(|alias| own["models"][&alias]["model"].as_str().map_or(alias, Into::into));
+            let default = own["default_model"].as_str().filter(|_| !setup.profile.names_model()).map(Into::into);
+            let alias = setup.model.take().or(default);
+            setup.model = alias.map(|alias| own["models"][&alias]["model"].as_str().map_or(alias, Into::into));
         } else if let Some(model) = setup.model.clone() {
             setup.set("KIMI_MODEL_NAME", model);
+        } else if !setup.profile.names_model() {
+            setup.model = setup.user().var("KIMI_MODEL_NAME").map(Into::into);
         }
         // A refresh renames a file within the first folder, under a lock in the second.
         if setup.link_writable("credentials")? {
@@ -109,11 +112,6 @@ impl Adapter for Kimi {
         HookAnswer { stderr: message.to_owned(), code: 2, ..HookAnswer::default() }
     }
 
-    /// The answer that follows a handoff, since no hook can hold it back.
-    fn logs_on_exit(&self) -> bool {
-        true
-    }
-
     fn is_log(&self, file: &Path) -> bool {
         file.ends_with("wire.jsonl")
     }
@@ -125,11 +123,14 @@ impl Adapter for Kimi {
             ("turn.ended", ..) => failure(&record["error"]),
             (_, Some("tool.call"), Some("Bash")) => Some(Entry::Shell { id, command: text(&event["args"]["command"]) }),
             (_, Some("tool.call"), Some("mcp__tenon__handoff")) => Some(Entry::Handoff { id }),
-            // `usage.record` has the same figures, but only the model's alias.
-            (_, Some("step.end"), _) => event.get("usage").map(|usage| {
-                let input = count(&usage["inputOther"]).saturating_add(count(&usage["inputCacheCreation"]));
-                let tokens = Tokens { input, cached: count(&usage["inputCacheRead"]), output: count(&usage["output"]) };
-                Entry::Used { id, model: text(&event["model"]), asked: None, tokens }
+            ("usage.record", ..) if record["usageScope"] == "turn" => {
+                Some(Entry::Pending { alias: text(&record["model"]), tokens: tokens(&record["usage"]) })
+            }
+            (_, Some("step.end"), _) => event.get("usage").map(|usage| Entry::Used {
+                id,
+                model: text(&event["model"]),
+                asked: None,
+                tokens: tokens(usage),
             }),
             // Every kind but the first line's is `area.event`, and there are many.
             _ if kind == "metadata" || kind.contains('.') => None,
@@ -137,6 +138,11 @@ impl Adapter for Kimi {
         };
         Some(Vec::from_iter(entry).into())
     }
+}
+
+fn tokens(usage: &Value) -> Tokens {
+    let input = count(&usage["inputOther"]).saturating_add(count(&usage["inputCacheCreation"]));
+    Tokens { input, cached: count(&usage["inputCacheRead"]), output: count(&usage["output"]) }
 }
 
 fn failure(error: &Value) -> Option<Entry> {

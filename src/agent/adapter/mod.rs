@@ -62,9 +62,9 @@ pub(super) trait Adapter: Sync {
         HookAnswer { stdout: json!({"decision": "block", "reason": message}).to_string(), ..HookAnswer::default() }
     }
 
-    /// The hook's answer that ends the turn after a handoff. Without one, the hook is left waiting.
-    fn halt(&self) -> Option<HookAnswer> {
-        None
+    /// How to keep it from asking its model for more after a handoff.
+    fn halt(&self) -> Halt {
+        Halt::HoldCall
     }
 
     /// For a CLI whose window title alone says that a permission prompt has been answered.
@@ -82,17 +82,21 @@ pub(super) trait Adapter: Sync {
         "sessions"
     }
 
-    /// It writes the last of its log as it ends.
-    fn logs_on_exit(&self) -> bool {
-        false
-    }
-
     fn is_log(&self, file: &Path) -> bool {
         file.extension().is_some_and(|extension| extension == "jsonl")
     }
 
     /// Nothing for a line of an unknown kind.
     fn log_line(&self, record: &Value) -> Option<Line>;
+}
+
+pub(super) enum Halt {
+    /// The call is left waiting, since the log already has the tokens of the answer that made it.
+    HoldCall,
+    /// The call returns, so that those tokens are logged, and the hook that follows is left waiting.
+    HoldHook,
+    /// The hook gets this answer, which ends the turn. The CLI is then asked to exit, since only so does it log its cost.
+    EndTurn(HookAnswer),
 }
 
 /// What a hook says.

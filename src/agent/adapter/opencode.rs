@@ -39,8 +39,7 @@ impl Adapter for OpenCode {
     /// With nothing set up it would send the project to its makers' free hosted model.
     fn login(&self, user: User, profile: &Profile) -> Result<&'static str> {
         let own = own_config(user)?;
-        let names_model =
-            profile.settings.model.is_some() || profile.arguments().any(|arg| arg == "--model" || arg == "-m");
+        let names_model = profile.settings.model.is_some() || profile.names_model();
         Ok(if read_json(&self.own_folder(user).join("auth.json"))?.as_object().is_some_and(|all| !all.is_empty()) {
             "stored login"
         } else if own["provider"].is_object() || own["model"].is_string() || names_model {
@@ -138,6 +137,10 @@ impl Adapter for OpenCode {
 
     fn send_back(&self, message: &str) -> HookAnswer {
         HookAnswer { stdout: message.to_owned(), ..HookAnswer::default() }
+    }
+
+    fn halt(&self) -> Halt {
+        Halt::HoldHook
     }
 
     fn log_line(&self, record: &Value) -> Option<Line> {

@@ -1,18 +1,20 @@
 //! Follows one running launch until it is over: what its pane needs, its nudges and its time limits.
 
+mod ending;
 mod signals;
 
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
+use rustix::process::Pid;
 use serde_json::Value;
 
-use super::adapter::{Adapter, Signal};
+use super::adapter::Adapter;
 use super::aside::Aside;
 use super::ledger::Ledger;
 use super::profile::Profile;
 use super::{Assignment, Desk};
-use crate::engine::{Ending, Report, Usage};
+use crate::engine::{Ending, Report};
 use crate::pane::{Host, PaneEvent};
 use crate::places::Places;
 use crate::protocol::role::HookAnswer;
@@ -24,10 +26,6 @@ const START: Duration = Duration::from_secs(60);
 const REST: Duration = Duration::from_secs(2);
 /// From listing the tools to having them in the first request.
 const TOOLS_SETTLE: Duration = Duration::from_millis(200);
-/// After a handoff's answer, for a script to take its last step and exit.
-const LAST_WORDS: Duration = Duration::from_millis(40);
-/// After a handoff, the longest wait for the answer to arrive and the log to be whole.
-const LINGER: Duration = Duration::from_secs(3);
 /// Some failures reach only the log or the screen.
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 /// The log, which says what went wrong, can lag behind the signal that something did.
@@ -37,8 +35,13 @@ pub enum Event {
     Pane(PaneEvent),
     Hook(Value, Sender<HookAnswer>),
     ToolsListed,
-    HandoffBegan,
-    HandoffJudged { accepted: bool },
+    /// With the calling process and those above it.
+    HandoffBegan {
+        caller: Vec<Pid>,
+    },
+    HandoffJudged {
+        accepted: bool,
+    },
     HandoffDelivered,
     Cancelled,
 }
@@ -50,6 +53,7 @@ pub struct Watch<'a> {
     pub adapter: Option<&'static dyn Adapter>,
     pub host: &'a Host,
     pub pane: &'a str,
+    pub keeper: u32,
     pub desk: &'a dyn Desk,
     pub events: Receiver<Event>,
     pub ledger: Ledger,
@@ -80,11 +84,11 @@ pub struct Seen {
     awaiting_tools: Vec<Sender<HookAnswer>>,
     handoff_calls: usize,
     handoffs_open: usize,
+    /// The processes of the CLI itself: those above its last handoff call.
+    cli: Vec<Pid>,
     handed_off: bool,
     /// The CLI waits for a hook or has ended its turn, so it will ask its model for nothing more.
     halted: bool,
-    /// It has halted after its handoff, and its log is whole.
-    parked: bool,
     exited: bool,
     /// Hooks that are never answered.
     held: Vec<Sender<HookAnswer>>,
@@ -123,26 +127,7 @@ impl Watch<'_> {
             let Ok(event) = self.events.recv() else { break };
             self.take_late(event);
         }
-        if !self.seen.handed_off {
-            return ending;
-        }
-        self.linger();
-        None
-    }
-
-    /// Asked politely, such a CLI takes seconds to end, and sends another request when its hook dies first.
-    pub fn has_nothing_to_finish(&self) -> bool {
-        self.seen.parked && self.adapter.is_some_and(|adapter| !adapter.logs_on_exit())
-    }
-
-    /// Returns once the keeper, which outlives all else in the pane, has gone.
-    pub fn close(mut self) -> Usage {
-        while !self.seen.exited {
-            let Ok(event) = self.events.recv() else { break };
-            self.take_late(event);
-        }
-        self.read_log();
-        Usage { attended_ms: self.seen.attended.as_millis() as u64, ..self.ledger.close() }
+        ending.filter(|_| !self.seen.handed_off)
     }
 
     fn take(&mut self, event: Event) -> Option<Ending> {
@@ -164,54 +149,6 @@ impl Watch<'_> {
             event => self.take_late(event),
         }
         None
-    }
-
-    /// What still matters once the launch is ending.
-    fn take_late(&mut self, event: Event) {
-        match event {
-            Event::Pane(PaneEvent::Exited { .. }) => self.seen.exited = true,
-            Event::HandoffBegan => {
-                self.seen.handoff_calls += 1;
-                self.seen.handoffs_open += 1;
-            }
-            Event::HandoffJudged { accepted } => {
-                self.seen.handoffs_open -= 1;
-                self.seen.handed_off |= accepted;
-            }
-            Event::Hook(payload, reply) => match self.adapter.and_then(|adapter| adapter.signal(&payload)) {
-                Some(Signal::Logged(entries)) => entries.into_iter().for_each(|entry| self.ledger.enter(entry)),
-                _ => match self.adapter.and_then(|adapter| adapter.halt()) {
-                    Some(answer) => _ = reply.send(answer),
-                    None => self.hold(reply),
-                },
-            },
-            Event::Pane(PaneEvent::Status(status)) => self.seen.halted |= ["idle", "done"].contains(&&*status.state),
-            _ => {}
-        }
-    }
-
-    fn hold(&mut self, hook: Sender<HookAnswer>) {
-        self.seen.held.push(hook);
-        self.seen.halted = true;
-    }
-
-    /// Gives a handoff's answer the time to reach its caller, and the CLI the time to log its last tokens.
-    fn linger(&mut self) {
-        let mut end = Instant::now() + LINGER;
-        let mut delivered = false;
-        while !self.seen.exited && Instant::now() < end {
-            match self.events.recv_timeout(Duration::from_millis(5)) {
-                Ok(Event::HandoffDelivered) if self.adapter.is_none() => end = Instant::now() + LAST_WORDS,
-                Ok(Event::HandoffDelivered) => delivered = true,
-                Ok(event) => self.take_late(event),
-                Err(_) => {}
-            }
-            self.ledger.catch_up();
-            if delivered && self.seen.halted && self.ledger.covers_handoffs(self.seen.handoff_calls) {
-                self.seen.parked = true;
-                break;
-            }
-        }
     }
 
     /// Acts on whatever is due, and gives the time until the next thing is.

@@ -11,6 +11,7 @@ use super::*;
 use crate::support::until;
 
 for_each!(does_a_step_with_no_keystroke: claude, codex, gemini, kimi, opencode);
+for_each!(leaves_nothing_running_for_the_next_role: claude, codex);
 for_each!(gives_way_at_a_limit_or_a_refused_login: claude, codex, gemini, kimi, opencode);
 for_each!(keeps_its_own_prompts_outside_a_sandbox: claude, codex, gemini, kimi, opencode);
 
@@ -60,16 +61,34 @@ fn does_a_step_with_no_keystroke(cli: &str) {
 
         let usage = launches(world, "t").remove(0).usage.unwrap();
         let answers = requests.len() as u64;
-        assert_eq!(
-            answers,
-            if cli == "kimi" { 6 } else { 5 },
-            "no request follows the handoff, where that can be helped"
-        );
+        assert_eq!(answers, 5, "no request follows the handoff");
         let sent = Tokens { input: answers * INPUT, cached: answers * CACHED, output: answers * OUTPUT };
         assert_eq!(Vec::from_iter(usage.tokens), [(requests[0].model.clone(), sent)]);
         assert_eq!((usage.commands, usage.swapped_model, usage.skipped_lines), (vec![COMMAND.into()], false, 0));
+        assert_eq!(usage.cost_usd.is_some(), cli == "claude", "OpenCode has no price for this model");
         let kept = fs::read_dir(task_folder(world, "t").join("launches/1").join(cli)).unwrap();
         assert_eq!(kept.count(), 1, "only the logs are kept");
+    });
+}
+
+/// The next role starts while the kernel still frees the CLI's memory, but not before the CLI's children are gone.
+fn leaves_nothing_running_for_the_next_role(cli: &str) {
+    isolated("landlock", |rig| {
+        let world = &rig.world;
+        rig.cast("developer", cli);
+        let lock = world.out.join("lock").display().to_string();
+        world.role("next", "", &format!("flock --nonblock {lock} true; echo $? >$OUT/locked; pass"));
+        one_step(world, "[[step]]\nid = \"next\"\nrole = \"next\"");
+        let holder =
+            format!("setsid flock {lock} sh -c 'trap \"\" TERM HUP; echo >{lock}; sleep 600' >/dev/null 2>&1 &");
+        let hold = shell(&format!("{holder} until [ -s {lock} ]; do sleep 0.02; done"));
+        rig.model.role("developer", [vec![hold, pass()]]);
+        world.start("t");
+        assert_eq!((world.evidence("lock"), world.evidence("locked")), ("\n".into(), "0\n".into()));
+        world.wait_for("t", "done");
+        world.ok(&["stop"]);
+        let screen = fs::read_to_string(task_folder(world, "t").join("launches/1/screen")).unwrap();
+        assert!(screen.contains("handoff") || screen.contains("Handed off"), "{screen}");
     });
 }
 
