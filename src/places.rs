@@ -9,6 +9,7 @@ use std::{env, io};
 
 use anyhow::{Context, Result, bail};
 use sha2::{Digest, Sha256};
+use tempfile::TempDir;
 
 /// The folders of one user and, where there is one, one repository.
 #[derive(Clone, Debug)]
@@ -193,6 +194,11 @@ fn unlock(top: &Path) {
         let entries = fs::read_dir(folder).into_iter().flatten().flatten();
         folders.extend(entries.filter(|entry| entry.file_type().is_ok_and(|it| it.is_dir())).map(|entry| entry.path()));
     }
+}
+
+/// A folder that only this user can enter, and that goes when it is dropped.
+pub fn private_temp(prefix: &str, within: &Path) -> io::Result<TempDir> {
+    tempfile::Builder::new().prefix(prefix).permissions(fs::Permissions::from_mode(0o700)).tempdir_in(within)
 }
 
 /// A socket's path holds 103 bytes on macOS, and Tenon adds up to 40.

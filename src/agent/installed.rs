@@ -94,7 +94,7 @@ fn look_at(profile: &Profile, places: &Places, env: &Env) -> Diagnosis {
 }
 
 fn version(program: PathBuf, profile: &Profile, env: Env) -> Result<String> {
-    let folder = tempfile::tempdir()?;
+    let folder = crate::places::private_temp("tenon.", &std::env::temp_dir())?;
     let argv = [program.into()].into_iter().chain(profile.leading.iter().map(Into::into)).chain(["--version".into()]);
     let program = Program { argv: argv.collect(), env, cwd: folder.path().into() };
     let limits = Limits { time: Some(Duration::from_secs(60)), log_bytes: 0 };

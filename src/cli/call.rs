@@ -1,12 +1,12 @@
 use std::io::{IsTerminal, Read, Write, stdin, stdout};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value, json};
 
 use crate::engine::Tool;
 use crate::protocol::control::MESSAGE_LIMIT;
-use crate::protocol::role::{Line, Request, too_long};
+use crate::protocol::role::{Line, Request, check_size};
 
 /// For roles: call one tool, with its arguments as JSON on stdin and its answer on stdout
 #[derive(clap::Args)]
@@ -31,7 +31,7 @@ pub fn json_from_stdin() -> Result<Value> {
     if !stdin().is_terminal() {
         stdin().take(MESSAGE_LIMIT as u64 + 1).read_to_end(&mut bytes).context("cannot read stdin")?;
     }
-    ensure!(bytes.len() <= MESSAGE_LIMIT, too_long());
+    check_size(&bytes)?;
     match bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii() {
         [] => Ok(json!({})),
         text => serde_json::from_slice(text).context("the arguments on stdin are not JSON"),

@@ -42,9 +42,8 @@ pub(super) struct Stage {
 impl Stage {
     pub fn build(beat: Duration) -> Result<Self> {
         which::which("git").ok().context("`git` is not installed or not on PATH; install it first")?;
-        let mut scratch = tempfile::Builder::new();
-        scratch.prefix("tenon-demo-");
-        let stage = Self { home: scratch.tempdir()?, runtime: scratch.tempdir_in("/tmp")? };
+        let scratch = |within: &Path| crate::places::private_temp("tenon-demo-", within);
+        let stage = Self { home: scratch(&std::env::temp_dir())?, runtime: scratch(Path::new("/tmp"))? };
         let (script, beat) = (stage.home.path().join("stand-in.sh"), beat.as_secs_f32().to_string());
         let command = toml::Value::from(vec!["sh", &script.to_string_lossy(), "{prompt_file}", &beat]);
         stage.write(&script, STAND_IN)?;

@@ -7,6 +7,7 @@ use rustix::termios::{Winsize, tcsetwinsize};
 use super::channel::Channel;
 use super::emulator::{Effect, Emulator};
 use super::palette::Palette;
+use super::throttle::Throttle;
 use super::trickle::{SMALL_READ, Trickle};
 use super::{Listener, PaneEvent};
 use crate::protocol::display::{PaneInfo, Size};
@@ -35,6 +36,8 @@ pub struct Pane {
     /// The program has been told that it has the focus.
     focused: bool,
     title: String,
+    statuses: Throttle,
+    titles: Throttle,
     listener: Listener,
 }
 
@@ -58,6 +61,8 @@ impl Pane {
             trickle: Trickle::new(Instant::now()),
             focused: false,
             title: String::new(),
+            statuses: Throttle::default(),
+            titles: Throttle::default(),
             listener,
         }
     }
@@ -96,10 +101,12 @@ impl Pane {
                     self.queue(palette.colour_report(index, &prefix, &terminator).as_bytes());
                 }
                 Effect::AskTheme => _ = self.queue(palette.theme_report().as_bytes()),
-                Effect::Status(status) => (self.listener)(PaneEvent::Status(status)),
+                Effect::Status(status) => {
+                    self.statuses.offer(PaneEvent::Status(status), self.last_output).map(&*self.listener);
+                }
                 Effect::Title(title) if title != self.title => {
                     self.title.clone_from(&title);
-                    (self.listener)(PaneEvent::Title(title));
+                    self.titles.offer(PaneEvent::Title(title), self.last_output).map(&*self.listener);
                 }
                 Effect::Title(_) => {}
                 Effect::Copy(text) => requests.push(Request::Copy(text)),
@@ -162,14 +169,15 @@ impl Pane {
         self.row_versions.get(row).copied().unwrap_or(0)
     }
 
-    /// Tells the listener if output has paused. Otherwise gives the time to look again.
+    /// Tells the listener what was held back, and whether output has paused. Gives the time to look again.
     pub fn settle(&mut self, now: Instant) -> Option<Instant> {
+        [self.statuses.release(now), self.titles.release(now)].into_iter().flatten().for_each(&*self.listener);
         let settles = self.last_output + SETTLING;
         if self.unsettled && now >= settles {
             self.unsettled = false;
             (self.listener)(PaneEvent::Settled);
         }
-        self.unsettled.then_some(settles)
+        [self.unsettled.then_some(settles), self.statuses.due(), self.titles.due()].into_iter().flatten().min()
     }
 }
 

@@ -9,6 +9,7 @@ mod keys;
 mod live;
 mod palette;
 mod spawn;
+mod throttle;
 mod trickle;
 mod viewer;
 

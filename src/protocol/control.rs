@@ -21,6 +21,9 @@ pub fn version() -> u32 {
 /// The most that a server reads as one message.
 pub const MESSAGE_LIMIT: usize = 8 << 20;
 
+/// Parsed, a value of five bytes can take six hundred. So a message holds one value for this many bytes of its limit.
+const BYTES_FOR_A_VALUE: usize = 128;
+
 /// A connection's first line. Its shape never changes, so that any server can answer any client.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Hello<R> {
@@ -95,12 +98,36 @@ pub fn write_line(mut out: impl Write, message: &impl Serialize) -> io::Result<(
 pub fn read_line<T: DeserializeOwned>(from: &mut impl BufRead, limit: usize) -> io::Result<Option<T>> {
     let mut line = Vec::new();
     from.take((limit as u64).saturating_add(1)).read_until(b'\n', &mut line)?;
-    if line.len() > limit {
-        let limit = limit >> 20;
-        return Err(io::Error::new(
-            io::ErrorKind::InvalidData,
-            format!("the message is over the limit of {limit} MiB"),
-        ));
+    if line.len() <= limit && !line.ends_with(b"\n") {
+        return Ok(None);
     }
-    Ok(if line.ends_with(b"\n") { Some(serde_json::from_slice(&line)?) } else { None })
+    check_size(&line, limit)
+        .map_err(|why| io::Error::new(io::ErrorKind::InvalidData, format!("the message is {why}")))?;
+    Ok(Some(serde_json::from_slice(&line)?))
+}
+
+/// Refuses JSON that is too long, or that would take too much memory once parsed.
+pub fn check_size(json: &[u8], limit: usize) -> Result<(), String> {
+    let most_values = limit / BYTES_FOR_A_VALUE;
+    if json.len() > limit {
+        Err(format!("over the limit of {} MiB", limit >> 20))
+    } else if json.len() > most_values && count_values(json) > most_values {
+        Err(format!("over the limit of {most_values} values"))
+    } else {
+        Ok(())
+    }
+}
+
+/// The values in lists and objects: each follows a bracket or a comma that is not in a string.
+fn count_values(json: &[u8]) -> usize {
+    let (mut bytes, mut is_in_string, mut count) = (json.iter(), false, 0);
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => _ = bytes.next(),
+            b'"' => is_in_string = !is_in_string,
+            b'[' | b'{' | b',' => count += usize::from(!is_in_string),
+            _ => {}
+        }
+    }
+    count
 }

@@ -6,7 +6,7 @@ use std::io::BufReader;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -61,8 +61,8 @@ impl Line {
 
     pub fn ask(&self, request: &Request) -> Result<Value> {
         let mut message = serde_json::to_vec(request)?;
-        ensure!(message.len() < control::MESSAGE_LIMIT, too_long());
         message.push(b'\n');
+        check_size(&message)?;
         // A refusal may come, and the socket close, before all has been written.
         _ = std::io::Write::write_all(&mut &self.0, &message);
         let reply: Option<Reply> = control::read_line(&mut BufReader::new(&self.0), usize::MAX).context(ENDED)?;
@@ -70,6 +70,7 @@ impl Line {
     }
 }
 
-pub fn too_long() -> String {
-    format!("the arguments are over {} MiB; send less, and put the rest in a file", control::MESSAGE_LIMIT >> 20)
+pub fn check_size(arguments: &[u8]) -> Result<()> {
+    control::check_size(arguments, control::MESSAGE_LIMIT)
+        .map_err(|why| anyhow!("the arguments are {why}; send less, and put the rest in a file"))
 }

@@ -26,7 +26,7 @@ use self::caches::Caches;
 use self::entry::{Entry, Wall};
 use self::view::View;
 use crate::config::{SandboxMode, SandboxSettings};
-use crate::places::{Places, create_private};
+use crate::places::{Places, create_private, private_temp};
 use crate::process::{Env, Program, keeper, own_exe};
 
 pub use self::entry::enter;
@@ -121,10 +121,7 @@ fn set_for_git(env: &mut Env, key: &str, value: PathBuf) {
 
 /// Not in Tenon's state, because tools make sockets in a temp folder and a socket's path must be short.
 fn scratch_folder() -> std::io::Result<TempDir> {
-    let within = |parent: PathBuf| {
-        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-        tempfile::Builder::new().prefix("tenon.").permissions(private).tempdir_in(parent.canonicalize()?)
-    };
+    let within = |parent: PathBuf| private_temp("tenon.", &parent.canonicalize()?);
     let scratch = within(view::SHARED_TEMP.into()).or_else(|_| within(std::env::temp_dir()))?;
     create_private(&scratch.path().join("tmp"))?;
     fs::write(scratch.path().join(keeper::STARTING), "")?;

@@ -42,10 +42,11 @@ impl Reaches {
             _ => Part::Name(text.to_owned()),
         };
         let patterns = Patterns::new(patterns)?;
-        let split = patterns.written().iter().map(|pattern| Split {
-            parts: pattern.glob.split('/').map(part).collect(),
-            negated: pattern.negated,
-            folders_only: pattern.folders_only,
+        let split = patterns.written().iter().map(|pattern| {
+            let mut parts: Vec<Part> = pattern.glob.split('/').map(part).collect();
+            // Each `**` in a row would multiply the ways to match.
+            parts.dedup_by(|one, other| matches!((one, other), (Part::AnyDepth, Part::AnyDepth)));
+            Split { parts, negated: pattern.negated, folders_only: pattern.folders_only }
         });
         Ok(Self(split.collect()))
     }
@@ -116,6 +117,7 @@ mod tests {
         assert_eq!(reach("src/", "docs"), Reach::IfPresent);
         assert_eq!(reach("**/tests/*.rs", "a/tests"), Reach::Some);
         assert_eq!(reach("/src/", "docs"), Reach::Nothing);
+        assert_eq!(reach(&format!("{}x/", "**/".repeat(60)), &["a"; 20].join("/")), Reach::IfPresent);
     }
 
     proptest! {

@@ -84,7 +84,7 @@ impl Tier {
         if self == Self::None {
             return Ok(());
         }
-        let root = tempfile::tempdir()?;
+        let root = crate::places::private_temp("tenon.", &std::env::temp_dir())?;
         let [home, work, state] = ["home", "work", "state"].map(|name| root.path().join(name));
         [&home.join(".ssh"), &work].into_iter().try_for_each(fs::create_dir_all)?;
         fs::write(home.join(".ssh/key"), "")?;

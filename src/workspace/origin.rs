@@ -155,7 +155,7 @@ fn under_review(git: &Git, repo: &Repo, head: Revision, named: Option<Revision>)
 
 /// The checkout's files as a tree, through a copy of the user's index.
 fn uncommitted_tree(git: &Git, repo: &Repo) -> Result<String> {
-    let scratch = tempfile::tempdir()?;
+    let scratch = crate::places::private_temp("tenon.", &std::env::temp_dir())?;
     let (own, copy) = (git.text(&["rev-parse", "--git-path", "index"])?, scratch.path().join("index"));
     let own = repo.root.join(path_of(&own));
     if own.exists() {

@@ -19,6 +19,8 @@ use crate::protocol::display::Size;
 use crate::protocol::lines::{self, Joining};
 
 const LINK_LIMIT: usize = 2048;
+/// What a screen's links may take if each cell has its own. On a huge screen, this is the tighter limit.
+const SCREEN_OF_LINKS: usize = 32 << 20;
 const TITLE_LIMIT: usize = 256;
 const KEY_MODE_DEPTH: usize = 16;
 
@@ -187,7 +189,9 @@ impl Handler for Console {
     }
 
     fn set_hyperlink(&mut self, link: Option<Hyperlink>) {
-        self.term.set_hyperlink(link.filter(|link| link.uri.len() <= LINK_LIMIT).map(lines::anonymous));
+        let longest = LINK_LIMIT.min(SCREEN_OF_LINKS / (self.term.columns() * self.term.screen_lines()));
+        let escaped = |uri: &str| uri.bytes().map(|byte| if byte.is_ascii_graphic() { 1 } else { 3 }).sum::<usize>();
+        self.term.set_hyperlink(link.filter(|link| escaped(&link.uri) <= longest).map(lines::anonymous));
     }
 
     fn set_private_mode(&mut self, mode: PrivateMode) {

@@ -21,7 +21,7 @@ fn a_refused_call_gives_its_reason_and_the_role_may_call_again() {
     let said = world.evidence("said");
     let answers = Vec::from_iter(said.split_inclusive("exit "));
     for (answer, reason) in
-        answers.iter().zip(["not JSON", "verdict", "has no `triage` tool", "over 8 MiB", "\"inbox\":[]"])
+        answers.iter().zip(["not JSON", "verdict", "has no `triage` tool", "limit of 8 MiB", "\"inbox\":[]"])
     {
         assert_says(answer, &[reason]);
     }

@@ -1,6 +1,7 @@
 //! Panes, through `tenon panes` in a terminal.
 
 mod clients;
+mod floods;
 mod host;
 mod input;
 mod output;

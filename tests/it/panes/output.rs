@@ -114,26 +114,6 @@ fn resident_kilobytes(pid: u32) -> usize {
 }
 
 #[test]
-fn no_output_brings_the_server_down_or_makes_it_grow() {
-    let world = World::bare();
-    let mut random = fastrand::Rng::with_seed(1);
-    let noise: Vec<u8> = std::iter::repeat_with(|| random.u8(..)).take(300_000).collect();
-    // Noise, a string that never ends, and questions whose answers nobody reads.
-    put(&world.out.join("bad"), [&noise[..], b"\x1b]0;", &vec![b'x'; 40 << 20], &b"\x1b[c".repeat(150_000)].concat());
-    let writer =
-        format!(r"stty raw -echo; {}; cat $OUT/bad; printf '\033c%s-%s' all out; sleep 999", until_released("go"));
-    let terminal = open(&world, &[&recorder("calm", ""), &writer]);
-    terminal.wait_for("calm-ready");
-    let server = world.server_pid().unwrap();
-    let before = resident_kilobytes(server);
-    world.release("go");
-    terminal.wait_for("all-out");
-    terminal.send("still here");
-    assert_eq!(read_by(&world, &terminal, "calm", "here"), "still here");
-    assert!(resident_kilobytes(server) < before + 10_000, "{before} kB, then {}", resident_kilobytes(server));
-}
-
-#[test]
 fn a_spinner_is_read_once_a_frame_and_nothing_after_it_is_missed() {
     let world = World::bare();
     let spinner = r"for n in $(seq 60); do printf '\r%s' $n; sleep 0.02; done";

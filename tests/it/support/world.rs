@@ -36,6 +36,8 @@ pub struct World {
     pub env: BTreeMap<String, String>,
     /// Who runs the commands, if not whoever runs the tests.
     pub(super) user: Option<u32>,
+    /// A shell command such as `umask 0`, which runs before each `tenon` and so holds for its server too.
+    pub prelude: Option<String>,
 }
 
 pub struct Ran {
@@ -71,7 +73,7 @@ impl World {
             ("OUT", text(&out)),
         ];
         let env = env.map(|(name, value)| (name.to_owned(), value)).into();
-        let world = Self { root, home, repo, out, env, user: None };
+        let world = Self { root, home, repo, out, env, user: None, prelude: None };
         put(&world.home.join(".gitconfig"), "[user]\nname = Test\nemail = test@example.invalid\n");
         world.user_config("none", "");
         world
@@ -129,13 +131,24 @@ impl World {
 
     /// A command in the repository, with the world's environment and no other.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
-        let is_lent = self.user.is_some() && program.as_ref() == TENON;
-        let mut command = if is_lent { Command::new(self.lend(Path::new(TENON))) } else { Command::new(program) };
+        let is_tenon = program.as_ref() == TENON;
+        let program =
+            if is_tenon && self.user.is_some() { self.lend(Path::new(TENON)) } else { Path::new(&program).into() };
+        let prelude = self.prelude.as_ref().filter(|_| is_tenon);
+        let mut command = Command::new(if prelude.is_some() { Path::new("/bin/sh") } else { &program });
+        if let Some(prelude) = prelude {
+            command.args(["-c", &format!(r#"{prelude} && exec "$0" "$@""#)]).arg(program);
+        }
         if let Some(user) = self.user {
             command.uid(user).gid(user);
         }
         command.env_clear().envs(&self.env).current_dir(&self.repo).stdin(Stdio::null());
         command
+    }
+
+    /// From now on `tenon`, and all that it starts, dies of asking for more memory than this in one process.
+    pub fn cap_memory(&mut self, mebibytes: usize) {
+        self.prelude = Some(format!("ulimit -d {}", mebibytes << 10));
     }
 
     pub fn run(&self, args: &[&str]) -> Ran {
