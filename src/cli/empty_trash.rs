@@ -1,11 +1,14 @@
-use anyhow::Result;
+use std::path::PathBuf;
 
-use crate::places::Places;
+use anyhow::Result;
 
 /// Delete what `clean` has moved away
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The repository's state folder
+    state: PathBuf,
+}
 
-pub fn run(_: Args) -> Result<()> {
-    crate::workspace::empty_trash(&Places::here()?)
+pub fn run(args: Args) -> Result<()> {
+    crate::workspace::empty_trash(&args.state)
 }

@@ -13,11 +13,13 @@ use super::files;
 use crate::places::{Places, create_private};
 use crate::process::own_exe;
 
+const NAME: &str = "trash";
+
 /// Long enough for a small repository's files to be gone when `clean` returns.
 const PATIENCE: Duration = Duration::from_millis(200);
 
 pub(super) fn folder(places: &Places) -> PathBuf {
-    places.state.join("trash")
+    places.state.join(NAME)
 }
 
 /// What cannot be moved, as on a full disk, is deleted now.
@@ -31,8 +33,9 @@ pub(super) fn put(places: &Places, path: &Path) -> Result<()> {
     moved().or_else(|_| files::remove(path))
 }
 
-pub fn empty_trash(places: &Places) -> Result<()> {
-    files::entries(&folder(places)).try_for_each(|path| files::remove(&path))
+/// `state` is a repository's state folder.
+pub fn empty_trash(state: &Path) -> Result<()> {
+    files::entries(&state.join(NAME)).try_for_each(|path| files::remove(&path))
 }
 
 /// Empties it in a process that outlives this one.
@@ -41,7 +44,7 @@ pub(super) fn empty_in_background(places: &Places) -> Result<()> {
         return Ok(());
     }
     let mut command = Command::new(own_exe());
-    command.arg("empty-trash").current_dir(&places.repo()?.root).process_group(0);
+    command.arg("empty-trash").arg(&places.state).current_dir("/").process_group(0);
     let spawned = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
     let mut child = spawned.with_context(|| format!("cannot start to delete {}", folder(places).display()))?;
     let (done, is_done) = mpsc::channel();

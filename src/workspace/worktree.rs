@@ -69,7 +69,7 @@ impl Site {
         thread::spawn(move || {
             _ = site.settle_index(&head);
             clean::trim(&site.places);
-            _ = trash::empty_trash(&site.places);
+            _ = trash::empty_trash(&site.places.state);
         });
         Ok(start)
     }

@@ -80,6 +80,16 @@ fn what_cannot_be_saved_keeps_the_worktree_until_forced() {
 }
 
 #[test]
+fn a_worktree_can_be_cleaned_from_inside_it() {
+    let world = ignoring();
+    solo(&world, "[gates.test]\nrun = 'true'", ALL, "touch new");
+    run_to_commit(&world);
+    let worktree = world.worktree(TASK);
+    let output = world.command(crate::support::TENON).arg("clean").current_dir(&worktree).output().unwrap();
+    assert!(output.status.success() && !worktree.exists(), "{output:?}");
+}
+
+#[test]
 fn a_checkout_in_use_is_left_alone() {
     let world = ignoring();
     let config = "[gates.test]\nrun = 'echo >$OUT/begun; until [ -e $OUT/go ]; do sleep 0.02; done; test -e README.md'";
