@@ -12,10 +12,13 @@ use super::files;
 use super::furnish::Order;
 use super::index::Index;
 use super::name::{folders_above, path_of, path_text, split};
-use super::record::{Record, state_of};
+use super::record::{Record, Setup, state_of};
 
 /// Quicker to make again than to run the gates twice for.
 const TRIFLES: [&str; 4] = ["__pycache__", ".coverage", ".pytest_cache", ".ruff_cache"];
+
+/// Where `setup` has built the project's own sources, as `npm ci` does through a `prepare` script.
+const BUILT_BY_SETUP: [&str; 5] = ["build", "dist", "lib", "out", "target"];
 
 /// Whether output from other trees may stay.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,8 +36,7 @@ pub(super) fn thin(checkout: &Checkout, record: &mut Record, order: &Order, befo
         return Ok(());
     }
     let is_cold = warmth == Warmth::Cold || awaits_setup;
-    let mut made = record.setup.iter().flat_map(|setup| &setup.made).flatten();
-    let mut carries_over = made.any(|(path, left)| *left != state_of(&checkout.root, path));
+    let mut carries_over = record.setup.as_ref().is_some_and(|setup| holds_output(checkout, setup, order.tree));
     if carries_over && is_cold {
         (record.setup, record.leftovers, carries_over) = (None, BTreeMap::new(), false);
         record.save(&checkout.home)?;
@@ -65,8 +67,19 @@ pub(super) fn made_by_setup(checkout: &Checkout, record: &Record) -> Result<BTre
     Ok(made.map(|entry| (entry.clone(), state_of(&checkout.root, &entry))).collect())
 }
 
+/// What `setup` made includes a build of another tree: its own, or a gate's.
+fn holds_output(checkout: &Checkout, setup: &Setup, tree: &str) -> bool {
+    setup.made.iter().flatten().any(|(entry, left)| {
+        (setup.tree != tree && BUILT_BY_SETUP.contains(&name_of(entry))) || *left != state_of(&checkout.root, entry)
+    })
+}
+
 fn is_trifle(entry: &str) -> bool {
-    TRIFLES.contains(&split(entry.trim_end_matches('/')).1)
+    TRIFLES.contains(&name_of(entry))
+}
+
+fn name_of(entry: &str) -> &str {
+    split(entry.trim_end_matches('/')).1
 }
 
 /// What is neither tracked, nor included, nor `setup`'s. A folder of nothing else is one entry, which ends in `/`.

@@ -5,7 +5,7 @@ use super::*;
 /// A gate that builds `dist/` as most tools do, removing nothing, and then needs `dist/answer`.
 fn building(config: &str, script: &str) -> World {
     let world = World::new();
-    world.write(".gitignore", "dist/\ndeps/\n");
+    world.write(".gitignore", "dist\ndeps/\n");
     world.write("src/answer", "42\n");
     world.write("build.sh", "mkdir -p dist; cp src/* dist/\n");
     let run = "{ test -e dist/answer && echo warm || echo cold; } >>$OUT/runs; sh build.sh; test -e dist/answer";
@@ -44,12 +44,25 @@ fn what_was_built_from_a_renamed_source_does_not_pass_the_try() {
 
 #[test]
 fn a_green_that_rests_on_an_earlier_trees_output_reaches_no_sign_off() {
-    // In the second, `setup` makes the folder into which the gate builds.
-    for config in ["", "setup = 'mkdir -p dist; touch dist/.keep'"] {
+    // In the second, the gate builds into a folder of `setup`'s.
+    for config in ["", "setup = 'mkdir -p deps; ln -sfn deps dist'"] {
         let world = building(config, "echo 'mkdir -p dist' >build.sh");
         let status = run_to(&world, "gate");
         assert!(status["why"].as_str().unwrap().contains("output from another tree"), "{status}");
         world.refused(&["approve", TASK, "--tree", status["tree"].as_str().unwrap()]);
+    }
+}
+
+#[test]
+fn what_setup_built_from_the_starting_tree_is_built_again_before_sign_off() {
+    for (answer, waiting) in [("0", "gate"), ("42.0", "sign-off")] {
+        let world = World::new();
+        world.write(".gitignore", "dist/\n");
+        world.write("answer", "42\n");
+        let config =
+            "setup = 'mkdir -p dist; cp a* dist/'\n[gates.test]\nrun = 'echo >>$OUT/runs; grep 42 dist/answer'";
+        solo(&world, config, ALL, &after_baseline(&format!("echo {answer} >answer")));
+        run_to(&world, waiting);
     }
 }
 
