@@ -10,7 +10,6 @@ The result is a Markdown table.
 
 import argparse
 import fcntl
-import functools
 import json
 import os
 import pty
@@ -295,21 +294,6 @@ def finish(world: World, task: str) -> Callable[[int], None]:
     return copies
 
 
-def commands(world: World) -> None:
-    """The commands that only look, with no server."""
-    copies = finish(world, "sample")
-    world.tenon("land", "sample")
-    world.tenon("stop")
-    looks = "status,log sample,issues sample,show sample,report,report --csv,check,clean -n,brief replay"
-    for count in (100, 1000):
-        copies(count)
-        row(world, f"`memory ingest`, first of {count:,} tasks", timed(lambda: world.tenon("memory", "ingest")))
-        for command in [*looks.split(","), "why src/short.txt:1", "memory search short"]:
-            took = timed(functools.partial(world.tenon, *command.split()), 5)
-            row(world, f"`{command}` with {count:,} finished tasks", took)
-    copies(0)
-
-
 def history(world: World) -> None:
     """Journals of real tasks, copied and lengthened."""
     copies = finish(world, "pattern")
@@ -367,7 +351,7 @@ def memory(world: World) -> None:
 
 
 EVERY_SIZE = [start, handoff, round_trips, typing]
-FIRST_SIZE = [processes, commands, history, memory]
+FIRST_SIZE = [processes, history, memory]
 
 
 def main() -> None:

@@ -90,11 +90,14 @@ def idle(run: Run) -> Samples:
 def memory(run: Run) -> Samples:
     (file := run.scratch / "history").write_text(text("plain", HISTORY, width=48))  # never wraps
     with launch(run, [cat(file, i) for i in range(8)]) as session:
-        empty = session.usage().megabytes
+        empty = session.usage()
         session.go()
         session.expect(DONE, 60)
         session.pump(run.seconds * 0.4)
-        return {"empty PSS MB": [empty], "scrollback PSS MB": [session.usage().megabytes]}
+        result: Samples = {}
+        for name, usage in (("empty", empty), ("scrollback", session.usage())):
+            result |= {f"{name} PSS MB": [usage.megabytes], f"{name} anonymous MB": [usage.own_megabytes]}
+        return result
 
 
 SCENARIOS: dict[str, Callable[[Run], Samples]] = {

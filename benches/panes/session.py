@@ -66,6 +66,7 @@ class Usage:
     cpu_seconds: float
     switches: int
     megabytes: float
+    own_megabytes: float  # the part that no file backs
 
 
 class Session:
@@ -166,7 +167,7 @@ class Session:
         return found
 
     def usage(self) -> Usage:
-        cpu, switches, pss, pids = 0.0, 0, 0.0, self.pids()
+        cpu, switches, pss, own, pids = 0.0, 0, 0.0, 0.0, self.pids()
         if not pids and self.run.kind != "direct":
             raise ProcessLookupError(f"no process runs {self.run.exe}")
         for pid in pids:
@@ -175,10 +176,12 @@ class Session:
                 reaped = (proc / "stat").read_text().rpartition(")")[2].split()[13:15]
                 cpu += time.clock_gettime(~pid << 3 | 2)  # clock_getcpuclockid(pid), which counts nanoseconds
                 cpu += sum(map(int, reaped)) / os.sysconf("SC_CLK_TCK")
-                pss += int(re.findall(r"Pss: +(\d+)", (proc / "smaps_rollup").read_text())[0]) * 1024 / 1e6
+                kilobytes = dict(re.findall(r"(\w+): +(\d+) kB", (proc / "smaps_rollup").read_text()))
+                pss += int(kilobytes["Pss"]) * 1024 / 1e6
+                own += int(kilobytes["Pss_Anon"]) * 1024 / 1e6
                 for status in proc.glob("task/*/status"):
                     switches += sum(map(int, re.findall(r"ctxt_switches:\s+(\d+)", status.read_text())))
-        return Usage(cpu, switches, pss)
+        return Usage(cpu, switches, pss, own)
 
     def close(self) -> None:
         if self.link.inside_tmux:
