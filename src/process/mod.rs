@@ -17,6 +17,6 @@ pub use exe::{own_exe, peer_exe};
 pub use family::{ask_to_stop, kill_kept, lineage_under, peer_is_confined, stop};
 pub use job::{Job, cannot_start, start_failure};
 pub use keeper::kept;
-pub use pages::shed_start_up_pages;
+pub use pages::{share_one_heap, shed_start_up_pages};
 pub use program::{Env, Program};
 pub use run::{End, Limits, Ran, run};

@@ -1,5 +1,15 @@
 //! Keeping a long-lived process small.
 
+/// Call it before the first thread starts. glibc would give short-lived threads heaps of their own, each of which the
+/// little that outlives a job then keeps from shrinking.
+pub fn share_one_heap() {
+    // SAFETY: this only sets a limit of the allocator.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1)
+    };
+}
+
 /// Unmaps the program's own read-only pages, once. Start-up touches code all over the binary that never runs again.
 /// The pages stay in the kernel's cache, from where those that are needed come back.
 #[cfg(target_os = "linux")]

@@ -64,6 +64,7 @@ enum Wake {
 pub fn serve(places: Places) -> Result<()> {
     _ = rustix::process::setsid();
     close_inherited();
+    crate::process::share_one_heap();
     create_private(&places.state).with_context(|| format!("cannot create {}", places.state.display()))?;
     let Some(mut lock) = Lock::take(&places).context("cannot lock the state folder")? else { return Ok(()) };
     let (main, wakes) = mpsc::channel();
