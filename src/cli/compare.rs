@@ -5,8 +5,7 @@ use anyhow::{Result, bail, ensure};
 use crate::journal;
 use crate::places::Places;
 use crate::report::Rival;
-use crate::text::{columns, visible};
-use crate::workspace::{self, DiffOptions};
+use crate::text::columns;
 
 /// Set rival tasks side by side
 #[derive(clap::Args)]
@@ -34,13 +33,12 @@ pub fn run(Args { mut ids, diff, json }: Args) -> Result<()> {
         ids.extend(rivals);
     }
     let tasks: Vec<_> = ids.iter().map(load).collect::<Result<_>>()?;
-    let mut out = stdout().lock();
     if diff {
         let [first, second] = &tasks[..] else { bail!("a patch has two sides; name two of {}", ids.join(", ")) };
-        let patch = workspace::diff(&places, &first.tree, &second.tree, &DiffOptions::default())?;
-        return Ok(write!(out, "{}", visible(&String::from_utf8_lossy(&patch)))?);
+        return super::diff::print_patch(&places, &first.tree, &second.tree, false);
     }
     let rivals: Vec<_> = tasks.iter().map(|task| Rival::of(&places, task, journal::now())).collect::<Result<_>>()?;
+    let mut out = stdout().lock();
     if json {
         return Ok(super::write_json(&mut out, &rivals)?);
     }

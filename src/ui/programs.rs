@@ -62,8 +62,10 @@ pub fn viewer(model: &Model, task: &Task, from: String, to: String) -> Deed {
     let (script, worktree) = (model.look.settings.diff_viewer.clone(), model.places.worktree(task.id()));
     let view = move |places: &Places| {
         let folder = if worktree.exists() { &worktree } else { &places.repo()?.root };
+        // Were the shell to die of a key that is meant for the pager, Tenon and the pager would share the terminal.
+        let patient = format!("trap : INT QUIT\n{script}");
         let status =
-            Process::new("sh").args(["-c", &script, "diff_viewer", &from, &to]).current_dir(folder).status()?;
+            Process::new("sh").args(["-c", &patient, "diff_viewer", &from, &to]).current_dir(folder).status()?;
         // Diff programs exit 1 for a difference, and git dies of a closed pager.
         ensure!(!matches!(status.code(), Some(2..=128)), "`{script}` failed ({status}); see `diff_viewer` under [ui]");
         Ok(Done::default())

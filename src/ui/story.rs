@@ -1,5 +1,6 @@
 //! Longer texts about a task: why it stopped, what a role handed off, what a gate printed.
 
+use super::action::Action;
 use super::describe;
 use super::model::Model;
 use super::theme::Ink;
@@ -19,9 +20,11 @@ pub fn of_task(model: &Model, task: &Task) -> Doc {
     brief_warnings(&mut doc, task);
     if let Some(failure) = &task.tries(Seat::Step).failure {
         doc.heading("The last failed try");
-        doc.text(&task.explain(failure), Ink::Text);
+        if !matches!(failure, Failure::Gates(_)) {
+            doc.text(&task.explain(failure), Ink::Text);
+        }
         match failure {
-            Failure::Gates(results) => results.iter().for_each(|result| gate_output(&mut doc, result)),
+            Failure::Gates(results) => results.iter().for_each(|result| gate_output(&mut doc, model, result)),
             Failure::Flag(launch) => {
                 task.flags.iter().filter(|it| it.launch == *launch).for_each(|it| doc.item(flag(it)))
             }
@@ -32,7 +35,8 @@ pub fn of_task(model: &Model, task: &Task) -> Doc {
             .latest_results()
             .into_iter()
             .filter(|it| it.tree == task.tree && describe::gate_mark(it.outcome).1 == Ink::Bad);
-        failed.for_each(|result| gate_output(&mut doc, result));
+        doc.gap();
+        failed.for_each(|result| gate_output(&mut doc, model, result));
     }
     doc.heading("Goal");
     doc.markdown(&task.spec.goal);
@@ -137,8 +141,18 @@ pub fn gate_line(result: &GateResult) -> Line {
     head.and(result.outcome.name(), ink).and(format!(" in {}", span(result.ms)), Ink::Muted)
 }
 
-pub fn gate_output(doc: &mut Doc, result: &GateResult) {
-    doc.gap();
+/// Only the end, where a test run says what failed, so that it is on the first screen.
+fn gate_output(doc: &mut Doc, model: &Model, result: &GateResult) {
+    const LINES: usize = 14;
     doc.item(gate_line(result));
-    doc.output(&result.output);
+    let output = result.output.trim_end();
+    let cut = output.rmatch_indices('\n').nth(LINES - 1).map(|(at, _)| at + 1);
+    if cut.is_some() {
+        doc.line(Line::of(
+            format!("… the timeline ({}) has the whole output", model.key(Action::Timeline)),
+            Ink::Muted,
+        ));
+    }
+    doc.output(&output[cut.unwrap_or(0)..]);
+    doc.gap();
 }

@@ -18,7 +18,6 @@ pub struct DiffOptions {
     pub context: u32,
     /// Only these paths and what is below them; all if there are none.
     pub paths: Vec<String>,
-    pub colour: bool,
     /// Counts for each file instead of the patch.
     pub stat: bool,
     /// Binary files in full, so that `git apply` takes the patch.
@@ -28,7 +27,7 @@ pub struct DiffOptions {
 
 impl Default for DiffOptions {
     fn default() -> Self {
-        Self { context: 3, paths: Vec::new(), colour: false, stat: false, binary: false, ignore_whitespace: false }
+        Self { context: 3, paths: Vec::new(), stat: false, binary: false, ignore_whitespace: false }
     }
 }
 
@@ -83,7 +82,6 @@ pub fn read_diff<T>(
 ) -> Result<T> {
     let context = format!("--unified={}", options.context);
     let mut args = vec!["-M", if options.stat { "--stat" } else { &context }];
-    args.extend(options.colour.then_some("--color=always"));
     args.extend(options.binary.then_some("--binary"));
     args.extend(options.ignore_whitespace.then_some("--ignore-all-space"));
     args.extend([from, to, "--"]);

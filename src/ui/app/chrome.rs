@@ -145,7 +145,8 @@ impl App {
         canvas.fill(row, Ink::Bar);
         if let Some(status) = self.model.status() {
             let (mark, ink) = describe::mark(status);
-            let line = Line::of(format!("{mark} "), ink).and(&status.id, Ink::Strong).and("  ", Ink::Text);
+            let line = Line::of(format!("{mark} "), ink).and(&status.id, Ink::Strong);
+            let line = line.cut(usize::from(row.width) / 3).and("  ", Ink::Text);
             let base = self.model.task().and_then(|task| task.spec.origin.branch.as_ref());
             let why = match base {
                 _ if self.model.is_demo && status.waiting == Some(Waiting::Confirm) => {

@@ -113,7 +113,10 @@ pub fn changed_words(diff: &Diff, index: usize) -> Vec<Range<usize>> {
 
 /// Unicode's words, parted again at the dots and colons that join names in code.
 fn words(text: &str) -> Vec<&str> {
-    text.split_word_bounds().flat_map(|word| word.split_inclusive(['.', ':'])).collect()
+    let is_joint = |c| matches!(c, '.' | ':');
+    let parts = text.split_word_bounds().flat_map(|word| word.split_inclusive(is_joint));
+    let apart = parts.flat_map(|part| <[_; 2]>::from(part.split_at(part.trim_end_matches(is_joint).len())));
+    apart.filter(|word| !word.is_empty()).collect()
 }
 
 #[cfg(test)]
@@ -122,8 +125,10 @@ mod tests {
 
     #[test]
     fn keywords_and_changed_words_are_marked() {
-        let diff = Diff::read(&b"diff --git a/a.rs b/a.rs\n@@ -1 +1 @@\n-let total = price;\n+let total = cost;\n"[..])
-            .unwrap();
+        let diff = Diff::read(
+            &b"diff --git a/a.rs b/a.rs\n@@ -1 +1 @@\n-let total = price.sum;\n+let total = cost.sum;\n"[..],
+        )
+        .unwrap();
         assert_eq!(syntax(&diff, run_around(&diff, 2))[2][0], (0..3, Ink::Keyword));
         let changed =
             |at: usize| changed_words(&diff, at).into_iter().map(|it| &diff.lines[at].text[it]).collect::<String>();

@@ -160,6 +160,17 @@ fn a_task_out_of_tries_says_why_and_takes_each_answer() {
 }
 
 #[test]
+fn the_end_of_a_red_gates_output_is_on_the_first_screen_of_why() {
+    let world = solo("pass");
+    world.project("[gates.test]\nrun = 'seq -f case%g. 100; echo WHAT-FAILED; exit 1'\n", BUILD);
+    world.start("t");
+    let terminal = attach(&world);
+    terminal.press("Enter", "see why");
+    terminal.wait_for("the timeline (5) has the whole output");
+    terminal.wait_for("WHAT-FAILED");
+}
+
+#[test]
 fn the_user_talks_with_the_lead_and_overrules_it() {
     let world = World::new();
     world.role("dev", r#"writes: ["**"]"#, SOLVE);

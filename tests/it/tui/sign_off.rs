@@ -209,6 +209,36 @@ fn a_flagged_path_is_allowed_and_work_is_sent_back_with_words_from_the_editor() 
 }
 
 #[test]
+fn a_viewer_that_survives_a_signal_key_keeps_the_terminal() {
+    let world = solo(SOLVE);
+    let pager = r#"trap 'echo heard' QUIT; echo paging; until read -r key; do :; done; echo "$key" >"$OUT/key""#;
+    put(&world.out.join("pager"), pager);
+    world.user_config("none", "[ui]\ndiff_viewer = 'sh \"$OUT/pager\"; true'");
+    let terminal = signing(&world);
+    terminal.send("o");
+    terminal.wait_for("paging");
+    terminal.send(FOCUS_KEY);
+    terminal.wait_for("heard");
+    terminal.send("q\n");
+    assert_eq!(world.evidence("key"), "q\n");
+    terminal.wait_for("Sign-off");
+}
+
+#[test]
+fn tenon_diff_is_coloured_and_made_safe_on_a_terminal_and_exact_in_a_pipe() {
+    let mut world = solo(&format!(r"printf 'a\033[2J\n' >odd; {SOLVE}"));
+    world.start("t");
+    world.wait_for("t", "sign-off");
+    assert!(world.ok(&["diff", "t"]).ends_with("\n+a\x1b[2J\n"));
+    for (no_colour, is_coloured) in [("", true), ("1", false)] {
+        world.env.insert("NO_COLOR".into(), no_colour.into());
+        let terminal = world.terminal(&["diff", "t"], 80, 24);
+        let added = terminal.wait_for("+a<U+001B>[2J");
+        assert_eq!(terminal.cell(added).fg != terminal.cell((0, 0)).fg, is_coloured);
+    }
+}
+
+#[test]
 fn the_users_own_viewer_and_clipboard_command_are_used() {
     let world = solo(SOLVE);
     let commands = r#"diff_viewer = 'git diff --stat "$1" "$2" >"$OUT/viewed"'

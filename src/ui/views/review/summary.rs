@@ -3,7 +3,7 @@
 use super::change::{Change, Span, edits};
 use super::rows::{Link, Row, Shape};
 use crate::engine::{Task, branch_of};
-use crate::text::short;
+use crate::text::{headline, short};
 use crate::ui::action::Action;
 use crate::ui::describe;
 use crate::ui::diff::File;
@@ -51,7 +51,7 @@ impl Summary {
 pub fn rows(change: &Change, task: &Task, model: &Model, shape: Shape) -> Vec<Row> {
     let mut summary = Summary { rows: Vec::new(), width: shape.width, label: "" };
     let mut head = Doc::default();
-    head.line(Line::of(task.title(), Ink::Strong));
+    head.line(Line::of(headline(task.spec.goal.trim_start().trim_start_matches('#'), 200), Ink::Strong));
     story::trouble(&mut head, task);
     summary.extend(&head, None);
     let onto = task.spec.origin.branch.as_ref().map(|base| format!(", from {base}")).unwrap_or_default();
