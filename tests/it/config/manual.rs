@@ -23,12 +23,33 @@ pub(super) fn pages() -> Vec<(String, String)> {
 }
 
 #[test]
-fn every_link_between_pages_leads_to_a_file() {
-    let link = Regex::new(r"\]\(([\w./-]+)[#)]").unwrap();
+fn every_link_between_pages_leads_to_a_file_and_a_heading() {
+    let link = Regex::new(r"\]\(([\w./-]*)(?:#([\w-]+))?\)").unwrap();
+    let anchor = |line: &str| {
+        let words = line.strip_prefix('#')?.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-");
+        Some(words.replace(|c: char| !c.is_alphanumeric() && c != '-', ""))
+    };
     for (page, text) in pages() {
+        let here = Path::new(ROOT).join(&page);
         for target in link.captures_iter(&text) {
-            assert!(Path::new(ROOT).join(&page).with_file_name(&target[1]).exists(), "{page} links to {}", &target[1]);
+            let file = if target[1].is_empty() { here.clone() } else { here.with_file_name(&target[1]) };
+            let has =
+                |wanted: &str| fs::read_to_string(&file).unwrap().lines().filter_map(anchor).any(|it| it == wanted);
+            assert!(file.exists() && target.get(2).is_none_or(|it| has(it.as_str())), "{page} links to {}", &target[0]);
         }
+    }
+}
+
+#[test]
+fn every_command_and_option_that_the_prose_names_exists() {
+    let world = World::bare();
+    let mention = Regex::new(r"`tenon ((?:memory |brief )?[a-z]+)([^`]*)`").unwrap();
+    let manual: String = pages().into_iter().map(|(_, text)| text).collect();
+    let mentions: BTreeSet<_> = mention.captures_iter(&manual).map(|it| it.extract::<2>().1).collect();
+    assert!(mentions.len() >= 30, "only {} were found", mentions.len());
+    for [command, rest] in mentions {
+        let help = world.ok(&command.split(' ').chain(["--help"]).collect::<Vec<_>>());
+        assert_has(&help, &rest.split(' ').filter(|word| word.starts_with('-')).collect::<Vec<_>>());
     }
 }
 
