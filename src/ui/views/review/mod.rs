@@ -14,7 +14,7 @@ use ratatui::layout::Rect;
 
 pub use self::change::Span;
 use self::change::{Change, Query};
-use self::rows::{Link, Row, Shape};
+use self::rows::{Link, Notes, Row, Shape};
 use super::Reader;
 use crate::engine::Task;
 use crate::ui::action::{Action, Group};
@@ -56,6 +56,8 @@ pub struct Review {
     asked: Option<Query>,
     change: Option<Change>,
     failure: Option<String>,
+    /// Absent once they are out of date.
+    notes: Option<Notes>,
     rows: Vec<Row>,
     /// What `rows` were made for.
     shape: Option<Shape>,
@@ -142,7 +144,7 @@ impl Review {
             self.cursor.jump(0);
         }
         self.failure = loaded.as_ref().err().map(|error| format!("{error:#}"));
-        (self.change, self.rows, self.shape, self.syntax) = (loaded.ok(), Vec::new(), None, HashMap::new());
+        (self.change, self.notes, self.rows, self.syntax) = (loaded.ok(), None, Vec::new(), HashMap::new());
         match self.change.as_ref().map(|change| (change.query.clone(), change.is_cut)) {
             Some((query, true)) => self.load(query, false, cx),
             Some((query, false)) => cx.remember(move |memo| memo.look_at(&query.tree)),
@@ -153,7 +155,8 @@ impl Review {
     fn make_rows(&mut self, shape: Shape, task: &Task, model: &Model) {
         let Some(change) = &self.change else { return };
         let (here, count) = (self.spot(), self.rows.len());
-        rows::make(&mut self.rows, change, task, model, shape);
+        let notes = self.notes.get_or_insert_with(|| rows::notes(&change.diff, task, model));
+        rows::make(&mut self.rows, change, notes, task, model, shape);
         let wanted = self.wanted.take_if(|_| !change.is_cut).or(here.filter(|_| self.rows.len() != count));
         if let Some(row) = wanted.and_then(|spot| rows::find(&self.rows, &change.diff, &spot)) {
             (self.cursor.top, self.cursor.at) =
@@ -296,7 +299,10 @@ impl View for Review {
         let (list, diff) = self.split(area);
         let shape =
             Shape { width: diff.width, sides: self.sides.unwrap_or(diff.width >= SIDES_FROM), listed: list.is_some() };
-        if self.seen.is_behind(cx.model) || self.shape != Some(shape) {
+        if self.seen.is_behind(cx.model) {
+            self.notes = None;
+        }
+        if self.notes.is_none() || self.shape != Some(shape) {
             self.make_rows(shape, task, cx.model);
         }
         self.cursor.fit(self.rows.len(), below(diff, 1).height);

@@ -36,6 +36,9 @@ pub struct Note {
     link: Option<Link>,
 }
 
+/// For each file, in the order of their lines.
+pub type Notes = Vec<Vec<Rc<Note>>>;
+
 impl Note {
     /// The indent of its later rows.
     pub const HANG: usize = 2;
@@ -141,9 +144,8 @@ impl Row {
 }
 
 /// Fills `rows` anew. Their memory is used again, since fresh pages would cost more than the work.
-pub fn make(rows: &mut Vec<Row>, change: &Change, task: &Task, model: &Model, shape: Shape) {
+pub fn make(rows: &mut Vec<Row>, change: &Change, notes: &Notes, task: &Task, model: &Model, shape: Shape) {
     let diff = &*change.diff;
-    let notes = notes(diff, task, model);
     rows.clear();
     rows.extend(summary::rows(change, task, model, shape));
     rows.reserve(diff.lines.len());
@@ -190,8 +192,8 @@ pub fn make(rows: &mut Vec<Row>, change: &Change, task: &Task, model: &Model, sh
     }
 }
 
-/// For each file, in the order of their lines. What has no line in the diff stands under its file's name.
-fn notes(diff: &Diff, task: &Task, model: &Model) -> Vec<Vec<Rc<Note>>> {
+/// What has no line in the diff stands under its file's name.
+pub fn notes(diff: &Diff, task: &Task, model: &Model) -> Notes {
     let mut notes = vec![Vec::new(); diff.files.len()];
     let mut add = |note: Note| notes[note.file].push(Rc::new(note));
     let files: HashMap<&str, usize> =
