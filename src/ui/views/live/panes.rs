@@ -51,13 +51,15 @@ impl Live {
         shown.sort_by_key(|launch| task.launches.iter().position(|first| first.order.role == launch.order.role));
         let across = if listed.panel == Panel::Grid { (shown.len() - 1).isqrt() + 1 } else { shown.len() };
         let across = across.min(columns.max(1).into()).max(shown.len().div_ceil(rows.max(1).into()));
+        let is_shown = |launch: &&Launch| shown.iter().any(|it| it.order.number == launch.order.number);
+        let unseen = task.live_launches().filter(|launch| !is_shown(launch)).count();
         let even = |count| vec![Constraint::Fill(1); count];
         let bands = Layout::vertical(even(shown.len().div_ceil(across))).split(area);
         for (band, launches) in bands.iter().zip(shown.chunks(across)) {
             let tiles = Layout::horizontal(even(launches.len())).spacing(1).split(*band);
             for (&tile, &launch) in tiles.iter().zip(launches) {
                 let is_current = launch.order.number == current.order.number;
-                self.draw_pane(tile, task, launch, focused && is_current, model, canvas);
+                draw_pane(tile, launch, focused && is_current, unseen, model, canvas);
                 canvas.hits.push((tile, Hit::Item { region, index: launch.order.number as usize }));
                 if is_current {
                     self.draw_search(tile, model, canvas);
@@ -65,31 +67,6 @@ impl Live {
             }
             tiles[1..].iter().for_each(|tile| canvas.border(tile.x - 1, *tile));
         }
-    }
-
-    fn draw_pane(&self, area: Rect, task: &Task, launch: &Launch, chosen: bool, model: &Model, canvas: &mut Canvas) {
-        let (pane, order) = (describe::pane_id(task, launch), &launch.order);
-        let (typing, place) = (model.keyboard.as_ref() == Some(&pane), model.scrolled.get(&pane));
-        let focused = typing || (model.keyboard.is_none() && (chosen || place.is_some()));
-        let (mark, word, ink) = describe::outcome(task, launch);
-        let mut title =
-            Line::of(format!("{mark} "), ink).and(&order.role, if focused { Ink::Focus } else { Ink::Strong });
-        if area.width >= 50 {
-            title = title.and(format!(" {}", order.agent), Ink::Muted);
-        }
-        let beside = task.live_launches().filter(|it| it.order.number != order.number).count();
-        let aside = match place {
-            Some(place) if place.missed => Line::of("no match", Ink::Attention),
-            Some(place) => Line::of(format!("line {} of {}", place.line, place.lines), Ink::Accent),
-            None if typing && launch.is_live() => Line::of("typing here", Ink::Focus),
-            None if task.launches.len() == 1 => Line::of(word, ink),
-            None => {
-                let more = if beside > 0 && area.width >= 50 { format!(", +{beside} live") } else { String::new() };
-                Line::of(word, ink).and(format!("{more} ‹{}/{}›", order.number, task.launches.len()), Ink::Muted)
-            }
-        };
-        let inside = canvas.panel(area, title, aside, focused);
-        canvas.pane(inside, &pane, model.places.screen(task.id(), order.number));
     }
 
     /// Over the pane's last row, so that the pane keeps its size.
@@ -101,6 +78,31 @@ impl Live {
             self.history.search.draw(canvas, row);
         }
     }
+}
+
+/// `unseen` counts the live panes that are not on the screen.
+fn draw_pane(area: Rect, launch: &Launch, chosen: bool, unseen: usize, model: &Model, canvas: &mut Canvas) {
+    let Some(task) = model.task() else { return };
+    let (pane, order) = (describe::pane_id(task, launch), &launch.order);
+    let (typing, place) = (model.keyboard.as_ref() == Some(&pane), model.scrolled.get(&pane));
+    let focused = typing || (model.keyboard.is_none() && (chosen || place.is_some()));
+    let (mark, word, ink) = describe::outcome(task, launch);
+    let mut title = Line::of(format!("{mark} "), ink).and(&order.role, if focused { Ink::Focus } else { Ink::Strong });
+    if area.width >= 50 {
+        title = title.and(format!(" {}", order.agent), Ink::Muted);
+    }
+    let aside = match place {
+        Some(place) if place.missed => Line::of("no match", Ink::Attention),
+        Some(place) => Line::of(format!("line {} of {}", place.line, place.lines), Ink::Accent),
+        None if typing && launch.is_live() => Line::of("typing here", Ink::Focus),
+        None if task.launches.len() == 1 => Line::of(word, ink),
+        None => {
+            let more = if unseen > 0 && area.width >= 50 { format!(", +{unseen} live") } else { String::new() };
+            Line::of(word, ink).and(format!("{more} ‹{}/{}›", order.number, task.launches.len()), Ink::Muted)
+        }
+    };
+    let inside = canvas.panel(area, title, aside, focused);
+    canvas.pane(inside, &pane, model.places.screen(task.id(), order.number));
 }
 
 fn welcome(area: Rect, model: &Model, canvas: &mut Canvas) {
