@@ -48,7 +48,9 @@ fn flags(task: &Task) -> String {
 /// A gate that some step needs red is listed too: the journal does not say which step a result was for.
 fn gates(task: &Task) -> String {
     let failed = task.gates.iter().filter(|result| result.outcome != GateOutcome::Green);
-    cut::bullets(failed.map(|it| format!("{} ({}):\n{}", it.name, it.outcome.name(), cut::tail(it.output.trim(), 400))))
+    cut::bullets(
+        failed.map(|it| format!("{} was {}:\n{}", it.name, it.outcome.name(), cut::tail(it.output.trim(), 400))),
+    )
 }
 
 fn notes(task: &Task) -> String {
