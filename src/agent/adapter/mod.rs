@@ -178,13 +178,7 @@ fn read_settings<T: Default>(file: &Path, parse: impl Fn(&str) -> Result<T>) -> 
 
 /// The CLIs allow comments in their JSON.
 fn read_json(file: &Path) -> Result<Value> {
-    read_settings(file, |text| {
-        serde_json::from_str(text).or_else(|_| {
-            let token = regex::Regex::new(r#"("(?:[^"\\]|\\.)*")|//[^\n]*|(?s:/\*.*?\*/)"#)?;
-            let comma = regex::Regex::new(r#"("(?:[^"\\]|\\.)*")|,(\s*[}\]])"#)?;
-            Ok(serde_json::from_str(&comma.replace_all(&token.replace_all(text, "$1"), "$1$2"))?)
-        })
-    })
+    read_settings(file, |text| Ok(jsonc_parser::parse_to_serde_value(text, &Default::default())?))
 }
 
 fn read_toml<T: DeserializeOwned + Default>(file: &Path) -> Result<T> {
