@@ -13,6 +13,8 @@ use crate::support::until;
 for_each!(does_a_step_with_no_keystroke: claude, codex, gemini, kimi, opencode);
 for_each!(leaves_nothing_running_for_the_next_role: claude, codex);
 for_each!(gives_way_at_a_limit_or_a_refused_login: claude, codex, gemini, kimi, opencode);
+// Gemini CLI takes 80 s over its retries, and nothing shortens them.
+for_each!(gives_way_in_an_outage: claude, codex, kimi, opencode);
 for_each!(keeps_its_own_prompts_outside_a_sandbox: claude, codex, gemini, kimi, opencode);
 
 const COMMAND: &str = "tenon --version && cat a.txt > b.txt";
@@ -148,6 +150,22 @@ fn gives_way_at_a_limit_or_a_refused_login(cli: &'static str) {
             }
             assert_eq!(processes_in(&world.worktree(id)), 0, "nothing is left that could wake up and write");
         }
+    });
+}
+
+fn gives_way_in_an_outage(cli: &'static str) {
+    isolated("landlock", |rig| {
+        rig.world.stand_in("spare", "echo done > a.txt; pass");
+        rig.cast("developer", &format!("{cli}, spare"));
+        one_step(&rig.world, "");
+        rig.set("KIMI_LOOP_MAX_ATTEMPTS_PER_STEP", "2");
+        let outage = Turn::Fail { status: 503, error: json!({}), headers: vec![("retry-after-ms", "50".into())] };
+        rig.model.role_on(cli, "developer", vec![outage]);
+        rig.world.start("t");
+        assert_eq!(rig.world.wait_for("t", "sign-off")["steps"][0]["tries"], 1);
+        let outcome = launches(&rig.world, "t").remove(0).outcome;
+        let is_outage = matches!(outcome, Some(Outcome::Ended(Ending::Unavailable { cause: Unavailable::Outage, .. })));
+        assert!(is_outage, "{outcome:?}");
     });
 }
 
