@@ -112,7 +112,8 @@ def steering(world: World, scale: int) -> Figures:
     edit = f'for n in $(seq 0 {4 * scale - 1}); do sed -i "s/line/$RANDOM/" src/$n/*; done'
     blocked = HANDOFF.replace("pass", "blocked")
     world.flow("edit", f'{edit}; if [ -e "$OUT/block" ]; then {blocked}; else {HANDOFF}; fi')
-    world.flow("idle", f'{edit}; touch "$OUT/$TENON_TASK"; sleep {PATIENCE}')
+    # As in `supervisor.py`, a role works for longer than the second in which git distrusts a new checkout.
+    world.flow("idle", f'sleep 1.5; {edit}; touch "$OUT/$TENON_TASK"; sleep {PATIENCE}')
     figures: Figures = {}
 
     def answer(*commands: str, task: str = "a") -> None:
