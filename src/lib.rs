@@ -7,6 +7,8 @@ pub mod client;
 pub mod config;
 pub mod demo;
 pub mod engine;
+#[cfg(test)]
+mod fuzz;
 pub mod gate;
 pub mod journal;
 pub mod memory;

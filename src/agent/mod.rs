@@ -3,6 +3,8 @@
 
 mod adapter;
 mod aside;
+#[cfg(test)]
+pub mod fuzz;
 mod installed;
 mod launch;
 mod ledger;

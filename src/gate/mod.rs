@@ -1,6 +1,8 @@
 //! Running gates on one tree. A command gate runs in a leased checkout that holds exactly that tree;
 //! a pattern gate reads git's objects, and needs none.
 
+#[cfg(test)]
+pub mod fuzz;
 mod pattern;
 
 use std::fs;

@@ -2,6 +2,8 @@
 //! It has no index, and it stores nothing that has not passed the redactor.
 
 mod entry;
+#[cfg(test)]
+pub mod fuzz;
 mod ingest;
 mod search;
 mod store;

@@ -4,6 +4,8 @@
 
 mod channel;
 mod emulator;
+#[cfg(test)]
+pub mod fuzz;
 mod hub;
 mod keys;
 mod live;

@@ -46,7 +46,7 @@ fn is_env_file(name: &str) -> bool {
     (name.starts_with(".env") || name.ends_with(".env")) && !EXAMPLES.iter().any(|ending| name.ends_with(ending))
 }
 
-fn parse(text: &str) -> Vec<(String, String)> {
+pub(super) fn parse(text: &str) -> Vec<(String, String)> {
     static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
         let name = r"(?m)^[\u{feff} \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*[=:][ \t]*";
         Regex::new(&format!(r#"{name}(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|`([^`]*)`|(.*))"#)).expect("a valid expression")
@@ -74,15 +74,5 @@ mod tests {
             "\u{feff}A=one\r\n\r\n# B=no\r\nexport C = 'two words'\r\nD=three # why\nE=\"x\\ny\"\nF=\"up\ndown\"\nG=";
         let values: Vec<String> = parse(text).into_iter().map(|(_, value)| value).collect();
         assert_eq!(values, ["one", "two words", "three # why", "three", "x\\ny", "x\ny", "up\ndown", ""]);
-    }
-
-    #[test]
-    fn a_first_value_survives_whatever_follows() {
-        let pieces = ["A", "=", "\"", "'", "`", "\\", "\n", "\r", " ", "#", "export ", "가"];
-        let mut random = fastrand::Rng::with_seed(11);
-        for _ in 0..2000 {
-            let rest: String = (0..random.usize(..30)).map(|_| pieces[random.usize(..pieces.len())]).collect();
-            assert_eq!(parse(&format!("KEY=value\n{rest}"))[0], ("KEY".into(), "value".into()));
-        }
     }
 }

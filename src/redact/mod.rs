@@ -2,6 +2,8 @@
 //! decision model, passes through here first. The kinds of secret are data: `assets/secrets.toml`.
 
 mod dotenv;
+#[cfg(test)]
+pub mod fuzz;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -62,8 +64,16 @@ impl Redactor {
     /// The text without secrets, and safe for a terminal.
     pub fn clean(&self, text: &str) -> String {
         let quiet = RULES.noise.replace_all(text, "");
-        let text = composed(&quiet);
-        let mut secrets = self.find(&text);
+        // Some secrets show only once composed; but an accent after one would merge with its last letter.
+        let first = self.without_secrets(&quiet);
+        match composed(&first) {
+            Cow::Borrowed(_) => visible(&first).into_owned(),
+            Cow::Owned(changed) => visible(&self.without_secrets(&changed)).into_owned(),
+        }
+    }
+
+    fn without_secrets(&self, text: &str) -> String {
+        let mut secrets = self.find(text);
         secrets.sort_by_key(|secret| secret.start);
         let (mut kept, mut at) = (String::with_capacity(text.len()), 0);
         for secret in secrets.into_iter().filter(|secret| !secret.is_empty()) {
@@ -73,8 +83,7 @@ impl Redactor {
             }
             at = at.max(text.ceil_char_boundary(secret.end));
         }
-        kept.push_str(&text[at..]);
-        visible(&kept).into_owned()
+        kept + &text[at..]
     }
 
     fn find(&self, text: &str) -> Vec<Range<usize>> {
@@ -178,17 +187,10 @@ mod tests {
     }
 
     #[test]
-    fn a_token_goes_whatever_surrounds_it() {
-        let pieces =
-            ["가", "\u{1100}", "\u{1161}", "\"", "'", "\\", "=", ":", "@", "://", " ", "\n", "\r", "token", "é", "\0"];
-        let token = format!("gh{}_{}", 'p', "Zq7".repeat(12));
-        let (mut random, redactor) = (fastrand::Rng::with_seed(7), Redactor::knowing(&[], &[]).unwrap());
-        for _ in 0..3000 {
-            let mut noise =
-                || (0..random.usize(..12)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>();
-            let text = format!("{}{token} {}", noise(), noise());
-            let cleaned = redactor.clean(&text);
-            assert!(!cleaned.contains("Zq7") && !cleaned.contains('\0'), "{text:?} gave {cleaned:?}");
-        }
+    fn a_secret_goes_however_its_letters_are_composed() {
+        let redactor = Redactor::knowing(&[("A".into(), "비밀-value".into())], &[]).unwrap();
+        let apart: String = "비밀-value 암호: hunter22".nfd().collect();
+        assert_eq!(redactor.clean(&apart), "[redacted] 암호: [redacted]");
+        assert_eq!(redactor.clean("비밀-value\u{301}"), "[redacted]\u{301}");
     }
 }

@@ -167,12 +167,12 @@ fn names_in(folder: &Path) -> impl Iterator<Item = String> + use<> {
     fs::read_dir(folder).into_iter().flatten().filter_map(|entry| entry.ok()?.file_name().into_string().ok())
 }
 
-fn locked_crates(lock: &str) -> impl Iterator<Item = (&str, &str)> {
+pub(super) fn locked_crates(lock: &str) -> impl Iterator<Item = (&str, &str)> {
     let values = |key| lock.lines().filter_map(move |line| line.strip_prefix(key)?.strip_suffix('"'));
     values("name = \"").zip(values("version = \"")).filter(|(name, _)| name.is_ascii())
 }
 
-fn index_file(name: &str) -> String {
+pub(super) fn index_file(name: &str) -> String {
     let name = name.to_ascii_lowercase();
     match name.len() {
         length @ ..=2 => format!("{length}/{name}"),
@@ -182,7 +182,7 @@ fn index_file(name: &str) -> String {
 }
 
 /// npm files a package under the hash that the lock file gives, and checks it on every use.
-fn npm_files(lock: &str) -> impl Iterator<Item = String> {
+pub(super) fn npm_files(lock: &str) -> impl Iterator<Item = String> {
     lock.split("\"sha512-").skip(1).filter_map(|rest| {
         let hash = BASE64_STANDARD.decode(rest.split('"').next()?).ok()?;
         let hex: String = hash.iter().map(|byte| format!("{byte:02x}")).collect();
@@ -190,7 +190,7 @@ fn npm_files(lock: &str) -> impl Iterator<Item = String> {
     })
 }
 
-fn go_files(sums: &str) -> impl Iterator<Item = String> {
+pub(super) fn go_files(sums: &str) -> impl Iterator<Item = String> {
     sums.lines().filter_map(|line| line.split(' ').next().zip(line.split(' ').nth(1))).flat_map(|(module, version)| {
         let (version, kinds) =
             version.strip_suffix("/go.mod").map_or((version, ["zip", "ziphash"]), |it| (it, ["mod", "info"]));
@@ -201,7 +201,7 @@ fn go_files(sums: &str) -> impl Iterator<Item = String> {
     })
 }
 
-fn without_logins(npmrc: &str) -> String {
+pub(super) fn without_logins(npmrc: &str) -> String {
     let is_login = |line: &str| {
         let key = line.split('=').next().unwrap_or_default().trim().to_ascii_lowercase();
         ["_authtoken", "_auth", "_password", "key"].iter().any(|ending| key.ends_with(ending))

@@ -7,6 +7,8 @@ mod binds;
 mod bubblewrap;
 mod caches;
 mod entry;
+#[cfg(test)]
+pub mod fuzz;
 #[cfg_attr(not(target_os = "linux"), path = "no_landlock.rs")]
 mod landlock;
 mod reach;

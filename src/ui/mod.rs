@@ -7,6 +7,8 @@ mod app;
 mod deed;
 mod describe;
 mod diff;
+#[cfg(test)]
+pub mod fuzz;
 mod keys;
 mod layout;
 mod look;

@@ -200,7 +200,7 @@ fn client_git(places: &Places) -> Result<Git> {
 }
 
 /// Takes the `:MODE MODE OBJECT OBJECT STATUS` records, each with its paths, from the start of `fields`.
-fn parse(fields: &mut std::iter::Peekable<impl Iterator<Item = String>>) -> Vec<Change> {
+pub(super) fn parse(fields: &mut std::iter::Peekable<impl Iterator<Item = String>>) -> Vec<Change> {
     let next = || {
         let record = fields.next_if(|field| field.starts_with(':'))?;
         let parts: Vec<_> = record[1..].split(' ').collect();

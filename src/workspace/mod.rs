@@ -12,6 +12,8 @@ mod commit;
 mod diff;
 mod files;
 mod furnish;
+#[cfg(test)]
+pub mod fuzz;
 mod git;
 mod ignore;
 mod include;

@@ -29,6 +29,7 @@ const INWARD: &[&str] = &[
     "tiles",
     "demo",
     "cli",
+    "fuzz",
 ];
 
 const LONGEST_FILE: usize = 500;

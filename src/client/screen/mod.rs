@@ -2,6 +2,8 @@
 //! live panes into the picture and keeps the keys that are theirs. It is restored when the `Screen` is dropped.
 
 mod alarm;
+#[cfg(test)]
+pub mod fuzz;
 mod link;
 mod notice;
 mod reader;

@@ -1,6 +1,6 @@
 //! One attached client: its socket, the terminal that it has lent, and what that should show.
 
-mod input;
+pub(super) mod input;
 mod link;
 mod pace;
 mod paint;
