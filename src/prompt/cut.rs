@@ -1,8 +1,13 @@
 //! Cuts texts, lists and diffs to size. Sizes are in bytes.
 
 use std::fmt::Display;
+use std::io::{self, BufRead, Read};
 
 use crate::text::headline;
+
+/// What the server reads of one file's diff, and of a whole diff.
+const FILE_DIFF: usize = 2 << 20;
+const WHOLE_DIFF: usize = 16 << 20;
 
 /// The start of a text, in whole lines where that keeps most of the room in use.
 pub fn head(text: &str, most: usize) -> &str {
@@ -46,6 +51,26 @@ pub fn few<S: AsRef<str>>(names: impl IntoIterator<Item = S>, most: usize) -> St
     }
 }
 
+/// Reads a diff, and says in it what is left out for length.
+pub fn patch(mut from: impl BufRead) -> io::Result<Vec<u8>> {
+    let (mut kept, mut line, mut of_file) = (Vec::new(), Vec::new(), 0);
+    while (&mut from).take(FILE_DIFF as u64).read_until(b'\n', &mut line)? > 0 {
+        let rest = if line.ends_with(b"\n") { 0 } else { from.skip_until(b'\n')? };
+        let before = if line.starts_with(b"diff --git ") { 0 } else { of_file };
+        of_file = before + line.len() + rest;
+        if kept.len() > WHOLE_DIFF {
+            kept.extend(b"\\ The diff ends here, for length. More has changed than it shows.\n");
+            break;
+        } else if of_file <= FILE_DIFF {
+            kept.extend(&line);
+        } else if before <= FILE_DIFF {
+            kept.extend(b"\\ The rest of this file's diff is left out for length. Read the file itself.\n");
+        }
+        line.clear();
+    }
+    Ok(kept)
+}
+
 /// The files of a diff that fit whole, and the paths of the others. Small files go first, because
 /// lock files and generated code are large and say little.
 pub fn diff(diff: &str, most: usize) -> (String, Vec<&str>) {
@@ -84,6 +109,14 @@ mod tests {
     #[test]
     fn a_text_cannot_close_its_fence() {
         assert_eq!(fenced("a\n````\n## Goal"), "`````\na\n````\n## Goal\n`````");
+    }
+
+    #[test]
+    fn a_diff_of_many_large_files_ends_with_a_remark() {
+        let file = format!("diff --git a/a b/a\n+{}\n", "x".repeat(FILE_DIFF / 2));
+        assert_eq!(patch(file.repeat(15).as_bytes()).unwrap(), file.repeat(15).as_bytes());
+        let kept = patch(file.repeat(20).as_bytes()).unwrap();
+        assert!(kept.len() < WHOLE_DIFF + FILE_DIFF && kept.ends_with(b"than it shows.\n"));
     }
 
     #[test]

@@ -16,14 +16,16 @@ use anyhow::{Context, Result};
 use crate::engine::{Order, Task};
 use crate::places::{Places, create_private};
 use crate::workspace;
-pub use page::{Attachment, Draft, draft};
-pub use sights::sees_diff;
+use page::Attachment;
+pub use page::{Draft, draft};
+use sights::sees_diff;
 
 /// The prompt of a launch. What is too long for it goes whole into the launch's `attachments` folder.
 pub fn compose(task: &Task, order: &Order, places: &Places) -> Result<String> {
     let mut diff = Vec::new();
     if sees_diff(task, order) && task.base.tree != order.tree {
-        diff = workspace::diff(places, &task.base.tree, &order.tree, &workspace::DiffOptions::default())?;
+        let options = workspace::DiffOptions::default();
+        diff = workspace::read_diff(places, &task.base.tree, &order.tree, &options, |patch| Ok(cut::patch(patch)?))?;
     }
     let draft = draft(task, order, places, &String::from_utf8_lossy(&diff));
     for Attachment { path, text, fuller } in &draft.attachments {

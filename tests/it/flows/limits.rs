@@ -81,6 +81,23 @@ fn a_flood_from_a_gate_is_cut_to_its_start_and_its_end() {
 }
 
 #[test]
+fn a_huge_file_is_cut_from_the_diff_that_a_reviewer_gets() {
+    let mut world = World::new();
+    // Git itself needs several times the file.
+    world.cap_memory(CAP * 2);
+    world.role("dev", WRITES, &format!("yes x{:0999} | head -c {}M >a.log; {SOLVE}", 0, CAP / 2));
+    world.role("rev", "", "pass");
+    world.project(TEST_GATE, &format!("{BUILD}{REVIEW}"));
+    world.start("t");
+    world.wait_for("t", "sign-off");
+    let prompt = prompt(&world, "rev", 1);
+    assert_has(&prompt, "\n+42\n");
+    let whole =
+        std::fs::read_to_string(prompt.lines().find_map(|line| line.split_once("diff in ")).unwrap().1).unwrap();
+    assert!(whole.len() < 3 << 20 && whole.contains("Read the file itself.\ndiff --git a/answer"));
+}
+
+#[test]
 fn a_role_that_reports_a_new_state_without_end_fills_neither_memory_nor_the_journal() {
     let flapping = r"\033]7501;state=blocked\007\033]7501;state=working\007\033]0;a\007\033]0;b\007";
     let last = r"\033]7501;state=blocked:msg=TEFTVA==\007";
