@@ -166,10 +166,8 @@ impl<'de> Deserialize<'de> for ScreenPattern {
         if text.trim().is_empty() {
             return Err(serde::de::Error::custom("an empty pattern matches every screen; remove the key"));
         }
-        regex::RegexBuilder::new(&text).case_insensitive(true).build().map(Self).map_err(|error| {
-            let fault = error.to_string().rsplit("error: ").next().unwrap_or_default().to_owned();
-            serde::de::Error::custom(format!("not a regular expression: {fault}"))
-        })
+        let built = config::Expression::build(&text, |options| options.case_insensitive(true));
+        built.map(|expression| Self(expression.0)).map_err(serde::de::Error::custom)
     }
 }
 

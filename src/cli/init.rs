@@ -32,9 +32,7 @@ pub fn run(args: Args) -> Result<()> {
     if args.dry_run {
         proposal.files().iter().try_for_each(|(path, text)| writeln!(out, "==> {path}\n{}", visible(text)))?;
     } else {
-        init::write(&places, &proposal)?;
-        let files: Vec<_> = proposal.files().into_iter().map(|(path, _)| path).collect();
-        writeln!(out, "Wrote {}", files.join(" and "))?;
+        writeln!(out, "Wrote {}", init::write(&places, &proposal)?.join(", "))?;
         let languages = Some(proposal.languages.join(", ")).filter(|it| !it.is_empty());
         for (what, found) in [("found", &languages), ("setup", &proposal.setup), ("test", &proposal.test)] {
             found.iter().try_for_each(|found| writeln!(out, "  {what:7}{}", visible(found)))?;

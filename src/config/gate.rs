@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::source::Source;
-use super::values::{List, Timeout, check_name};
+use super::values::{Expression, List, Timeout, check_command, check_name};
 use crate::engine::{Gate, PatternRule, Subject};
 
 const DEFAULT_TIMEOUT: Timeout = Timeout(10 * 60 * 1000);
@@ -44,6 +44,7 @@ impl GateFile {
         let (key, rule, regex) = match (&self.run, &self.forbid, &self.require) {
             (Some(run), None, None) => {
                 refuse("run", run.trim().is_empty(), "`run` is empty, so it would pass anything; give a command")?;
+                check_command(run).map_err(|why| mistake("run", why))?;
                 refuse("paths", self.paths.is_some(), "`paths` goes with `forbid` or `require`, not with `run`")?;
                 refuse("on", self.on == Some(Subject::Artifact), "only `forbid` and `require` can read an artifact")?;
                 let timeout_ms = self.timeout.unwrap_or(DEFAULT_TIMEOUT).0;
@@ -58,14 +59,8 @@ impl GateFile {
             (None, None, None) => return Err(mistake("run", "it needs `run`, `forbid` or `require`")),
             _ => return Err(mistake("", "it takes only one of `run`, `forbid` and `require`; make a gate for each")),
         };
-        if let Err(error) = regex::Regex::new(regex) {
-            let error = error.to_string();
-            let why = error.rsplit("error: ").next().unwrap_or_default();
-            return Err(mistake(key, &format!("`{key}` is not a regular expression: {why}")));
-        }
+        Expression::try_from(regex.clone()).map_err(|why| mistake(key, &why))?;
         let on = self.on.unwrap_or_default();
-        refuse(key, regex.is_empty(), "an empty pattern matches everything")?;
-        refuse(key, regex.contains('\u{8}'), "between double quotes `\\b` is a backspace; use single quotes")?;
         refuse("protects", self.protects.is_some(), "`protects` goes with `run`; this gate's files go in `paths`")?;
         refuse("paths", on == Subject::Artifact && self.paths.is_some(), "an artifact has no paths; remove `paths`")?;
         Ok(Gate::Pattern { rule, regex: regex.clone(), paths: patterns("paths", &self.paths)?, on })

@@ -16,8 +16,9 @@ mod source;
 mod values;
 
 pub use catalog::{Kind, built_in, find, names};
-pub use check::{Checked, CheckedFlow, own_names};
+pub use check::{Checked, own_names};
 pub use plan::plan;
 pub use sections::*;
 pub use settings::{Config, DEFAULTS};
 pub use source::{Source, decode_text, did_you_mean, read_text};
+pub use values::Expression;

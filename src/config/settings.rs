@@ -10,6 +10,7 @@ use super::catalog::{Kind, project_folder};
 use super::gate::GateFile;
 use super::sections::{BriefSettings, MemorySettings, SandboxSettings, Subscription, TaskSettings, UiSettings};
 use super::source::Source;
+use super::values::check_command;
 use crate::engine::Gate;
 use crate::places::Places;
 
@@ -103,6 +104,7 @@ impl Config {
             (self.flow, self.flow_from) = (flow.clone(), Some(source.clone()));
         }
         if let Some(setup) = &file.setup {
+            check_command(setup).map_err(|why| source.error_at(&["setup"], why))?;
             self.setup = (!setup.trim().is_empty()).then(|| setup.clone());
         }
         for (name, gate) in &file.gates {

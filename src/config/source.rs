@@ -78,6 +78,7 @@ impl Source {
         match line.chars().find(|&c| is_invisible(c) || "“”‘’".contains(c)) {
             Some(c) if is_invisible(c) => message += &format!("; the line holds an invisible U+{:04X}", u32::from(c)),
             Some(_) => message += "; the line holds curly quotes",
+            None if line.starts_with("```") => message += "; remove the lines of ``` around the file's text",
             None => {}
         }
         anyhow!("{}:{number}:{column}: {message}\n{marked}", self.label)

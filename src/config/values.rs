@@ -1,9 +1,10 @@
-//! The kinds of value that several files share: names, lists and time limits.
+//! The kinds of value that several files share: names, lists, regular expressions and time limits.
 
 use std::borrow::Cow;
 use std::fmt;
 use std::time::Duration;
 
+use regex::{Regex, RegexBuilder};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -23,6 +24,12 @@ pub fn check_name(name: &str) -> Result<(), String> {
     }
     let name = headline(name, 40);
     Err(format!("`{name}` cannot be a name; use up to 100 bytes of letters and digits, with `-` or `_` between them"))
+}
+
+/// A no-break space looks like a gap between words, but is none to a shell. Within quotes it may be meant.
+pub fn check_command(command: &str) -> Result<(), &'static str> {
+    let before_quotes = command.split(['"', '\'']).next().unwrap_or_default();
+    if before_quotes.contains('\u{a0}') { Err("the command has a no-break space; type it again") } else { Ok(()) }
 }
 
 /// A list of words, which may also be written as one string with commas.
@@ -103,6 +110,35 @@ impl JsonSchema for List {
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
         json_schema!({ "type": ["string", "array"], "items": { "type": "string" } })
+    }
+}
+
+/// A regular expression.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+pub struct Expression(#[schemars(with = "String")] pub Regex);
+
+impl TryFrom<String> for Expression {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        Self::build(&text, |options| options)
+    }
+}
+
+impl Expression {
+    /// Also refuses what is legal, but would match everything or nothing.
+    pub fn build(text: &str, set: impl Fn(&mut RegexBuilder) -> &mut RegexBuilder) -> Result<Self, String> {
+        if text.is_empty() {
+            return Err("an empty pattern matches everything".to_owned());
+        }
+        if text.contains('\u{8}') {
+            return Err("between double quotes `\\b` is a backspace; use single quotes".to_owned());
+        }
+        set(&mut RegexBuilder::new(text)).build().map(Self).map_err(|error| {
+            // What comes before repeats the expression, which the file's own message shows.
+            format!("not a regular expression: {}", error.to_string().rsplit("error: ").next().unwrap_or_default())
+        })
     }
 }
 

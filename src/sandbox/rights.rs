@@ -15,8 +15,6 @@ pub struct Rights {
     pub writable: Vec<PathBuf>,
     /// Files, folders and sockets to show although they lie in a hidden place, such as Tenon's state.
     pub readable: Vec<PathBuf>,
-    /// More to hide. Landlock cannot hide, or make read-only, anything inside a writable folder.
-    pub masked: Vec<PathBuf>,
     /// Variables to keep although they look like credentials. A last `*` stands for any ending.
     pub keep_env: Vec<String>,
 }
@@ -45,7 +43,7 @@ impl Rights {
     }
 
     fn new(folder: PathBuf, actor: Actor) -> Self {
-        Self { folder, actor, writable: Vec::new(), readable: Vec::new(), masked: Vec::new(), keep_env: Vec::new() }
+        Self { folder, actor, writable: Vec::new(), readable: Vec::new(), keep_env: Vec::new() }
     }
 
     /// With what the user has opened, and every path absolute.
@@ -61,7 +59,6 @@ impl Rights {
             actor: self.actor.clone(),
             writable: whole(&self.writable, &settings.writable),
             readable: whole(&self.readable, &settings.readable),
-            masked: whole(&self.masked, &[]),
             keep_env: self.keep_env.iter().chain(settings.env.iter().map(|name| &name.0)).cloned().collect(),
         }
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Rights, Sandbox, bubblewrap, landlock};
 use crate::config::SandboxSettings;
-use crate::places::Places;
+use crate::places::{Places, private_temp};
 use crate::process::{self, Cancel, End, Env, Limits, Program};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,7 +84,7 @@ impl Tier {
         if self == Self::None {
             return Ok(());
         }
-        let root = crate::places::private_temp("tenon.", &std::env::temp_dir())?;
+        let root = private_temp("tenon-trial-", &std::env::temp_dir())?;
         let [home, work, state] = ["home", "work", "state"].map(|name| root.path().join(name));
         [&home.join(".ssh"), &work].into_iter().try_for_each(fs::create_dir_all)?;
         fs::write(home.join(".ssh/key"), "")?;

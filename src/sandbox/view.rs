@@ -91,7 +91,6 @@ impl View {
             Actor::Role(_) | Actor::Setup | Actor::Gate => view.open(&rights.folder),
         }
         git.iter().chain([&folder.join(".git")]).for_each(|path| view.close(path));
-        rights.masked.iter().for_each(|path| view.mask(path, &folder));
         Ok(view)
     }
 
@@ -126,15 +125,6 @@ impl View {
         if let Some(real) = path.canonicalize().ok().filter(|real| !real.starts_with("/dev") && real.parent().is_some())
         {
             self.rules.insert(real, Access::Hidden);
-        }
-    }
-
-    /// A link in the worktree is a role's to aim, and must not hide the rest of the project or machine.
-    fn mask(&mut self, path: &Path, folder: &Path) {
-        let is_in_folder = path.parent().and_then(|it| it.canonicalize().ok()).is_some_and(|it| it.starts_with(folder));
-        let holds_folder = path.canonicalize().is_ok_and(|real| folder.starts_with(real));
-        if !(is_in_folder && holds_folder) {
-            self.hide(path);
         }
     }
 

@@ -158,7 +158,7 @@ fn set_up(model: &Model) -> Result<Form> {
         let mut proposal = proposal.clone();
         [proposal.test, proposal.setup] = [0, 1].map(|at| Some(values[at].clone()).filter(|text| !text.is_empty()));
         let written = Done::saying("Wrote .tenon/. Commit it to share it with your team.");
-        Ok(Some(Deed::new("Writing", move |places| init::write(places, &proposal).map(|()| written))))
+        Ok(Some(Deed::new("Writing", move |places| init::write(places, &proposal).map(|_| written))))
     };
     Ok(Form::new("Set up Tenon", "write it", write).saying(doc).with(test).with(setup))
 }

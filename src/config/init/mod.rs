@@ -16,6 +16,7 @@ use crate::places::Places;
 use stacks::Stack;
 
 const CONFIG: &str = ".tenon/config.toml";
+const SCHEMA: &str = ".tenon/schema.json";
 const QA: &str = ".tenon/roles/qa.md";
 
 /// What `init` would write. `test` and `setup` may be changed before it does.
@@ -69,18 +70,22 @@ pub fn propose(places: &Places) -> Result<Proposal> {
     })
 }
 
-pub fn write(places: &Places, proposal: &Proposal) -> Result<()> {
-    let root = &places.repo()?.root;
-    // The config goes last, so that `init` can run again after a failure.
-    for (path, text) in proposal.files().into_iter().rev() {
-        let path = root.join(path);
-        create(&path, &text).with_context(|| format!("cannot write {}", path.display()))?;
+/// Gives the paths that it wrote.
+pub fn write(places: &Places, proposal: &Proposal) -> Result<Vec<&'static str>> {
+    let (root, mut files) = (&places.repo()?.root, proposal.files());
+    if !root.join(SCHEMA).exists() {
+        files.push((SCHEMA, format!("{:#}\n", super::schema::config().as_value())));
     }
-    Ok(())
+    // The config goes last, so that `init` can run again after a failure.
+    for (path, text) in files.iter().rev() {
+        let path = root.join(path);
+        create(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    Ok(files.into_iter().map(|(path, _)| path).collect())
 }
 
 impl Proposal {
-    /// Each file's path from the top of the checkout, and its text.
+    /// Each file that is the user's to edit: its path from the top of the checkout, and its text.
     pub fn files(&self) -> Vec<(&'static str, String)> {
         let qa = (!self.test_paths.is_empty()).then(|| (QA, self.qa()));
         [(CONFIG, self.config())].into_iter().chain(qa).collect()
@@ -102,8 +107,8 @@ impl Proposal {
                 &format!("\n# These could switch the tests off, so roles may not change them.\nprotects = {protects}");
         }
         format!(
-            "# Tenon's set-up for this project. `tenon check` validates it.\n\
-             # For completion in your editor, see `tenon schema --help`.\n\n\
+            "#:schema ./schema.json\n\
+             # Tenon's set-up for this project. `tenon check` validates it.\n\n\
              # The default flow. Built in: solo, pair, relay, advisor, team, review.\nflow = \"{DEFAULT_FLOW}\"\n\n\
              # Prepares each new checkout.\n{setup}\n\n\
              # Green when it exits with 0. The built-in flows use the gate named `test`.\n{gate}\n"

@@ -24,17 +24,23 @@ fn each_mistake_in_the_config_is_marked_and_explained() {
         ("[gates.test]\nrun = \"x\"\nprotects = [\"a\", \"b[\"]", ":3:18: `b[` is not a path pattern"),
         ("[gates.test]\nrun = \"x\"\nforbid = \"y\"", "only one of"),
         ("[gates.test]\ntimeout = \"1m\"", "it needs `run`, `forbid` or `require`"),
-        ("[gates.x]\nforbid = '(a'", ":2:10: gate `x`: `forbid` is not a regular expression: unclosed group"),
+        ("[gates.x]\nforbid = '(a'", ":2:10: gate `x`: not a regular expression: unclosed group"),
+        ("[memory]\nredact = [\"\\bacme-[0-9]+\"]", "`\\b` is a backspace; use single quotes"),
         ("[gates.x]\nforbid = \"\\bTODO\"", "use single quotes"),
         ("[gates.x]\nforbid = 'a'\non = \"artefact\"", "unknown value `artefact`; did you mean `artifact`?"),
         ("[gates.\"../x\"]\nrun = \"x\"", "`../x` cannot be a name"),
         ("flow\u{a0}= \"pair\"", "an invisible U+00A0"),
+        ("setup = 'npm\u{a0}ci'", ":1:9: the command has a no-break space"),
+        ("[gates.test]\nrun = 'npm\u{a0}test'", "gate `test`: the command has a no-break space"),
+        ("```toml\nflow = 'pair'\n```", "remove the lines of ```"),
         ("flow = “pair”", "curly quotes"),
         ("# 가나다\nsetup = \"가\" x", "config.toml:2:13:"),
     ] {
         world.write(".tenon/config.toml", text);
         assert_has(&world.refused(&["check"]), &[expected, " | ", "^"]);
     }
+    world.write(".tenon/config.toml", "[gates.test]\nrun = \"grep '10\u{a0}€' prices\"");
+    world.ok(&["check"]);
 }
 
 #[test]

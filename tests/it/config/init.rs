@@ -60,6 +60,20 @@ fn qa_in_a_rust_project_cannot_freeze_the_source_files() {
 }
 
 #[test]
+fn the_config_names_a_schema_that_lies_beside_it() {
+    for own in [None, Some("{}")] {
+        let world = project_of(&[("go.mod", "")]);
+        own.iter().for_each(|own| world.write(".tenon/schema.json", own));
+        world.ok(&["init"]);
+        let read = |name: &str| fs::read_to_string(world.repo.join(".tenon").join(name)).unwrap();
+        let config = read("config.toml");
+        let schema = read(config.lines().next().unwrap().strip_prefix("#:schema ").unwrap());
+        assert_eq!(schema, own.map_or_else(|| world.ok(&["schema", "config"]), str::to_owned));
+        assert_lacks(&world.run(&["check"]).stderr, &["schema"]);
+    }
+}
+
+#[test]
 fn init_warns_of_build_output_that_git_does_not_ignore() {
     let world = project_of(&[("Cargo.toml", "[package]")]);
     assert_has(&world.run(&["init", "--dry-run"]).stderr, &["does not ignore target/", "does not ignore Cargo.lock"]);
