@@ -106,14 +106,11 @@ fn why_names_the_task_that_wrote_a_line() {
 }
 
 #[test]
-fn an_issue_is_opened_in_the_editor_shown_in_the_diff_and_merged() {
+fn an_issue_is_shown_in_the_diff_merged_and_opened_in_the_editor() {
     let mut world = two_files();
     world.env.insert("EDITOR".into(), r#"sh -c 'echo "${0##*/}:$1" >"$OUT/opened"' {file} {line}"#.into());
     let terminal = signing(&world);
     leads_to(&terminal, "4", "Why fifty");
-    terminal.send("e");
-    assert_eq!(world.evidence("opened"), "b:50\n");
-    world.wait_for("t", "sign-off");
     terminal.press("→", "see in diff");
     leads_to(&terminal, "", "b new 50");
 
@@ -128,6 +125,8 @@ fn an_issue_is_opened_in_the_editor_shown_in_the_diff_and_merged() {
     terminal.wait_until_gone("Fifty again");
     terminal.send("M");
     terminal.wait_for("Cannot merge: no other issue is open");
+    terminal.send("e");
+    assert_eq!(world.evidence("opened"), "b:50\n");
 }
 
 #[test]
