@@ -99,14 +99,16 @@ fn a_huge_file_is_cut_from_the_diff_that_a_reviewer_gets() {
 
 #[test]
 fn a_role_that_reports_a_new_state_without_end_fills_neither_memory_nor_the_journal() {
-    let flapping = r"\033]7501;state=blocked\007\033]7501;state=working\007\033]0;a\007\033]0;b\007";
-    let last = r"\033]7501;state=blocked:msg=TEFTVA==\007";
-    let world = capped(&format!("yes \"$(printf '{flapping}')\" | head -n 100000; printf '{last}'; await go; {SOLVE}"));
+    let repeat = |output: &str, times| format!("yes \"$(printf '{output}')\" | head -n {times}");
+    let (working, blocked) = (r"\033]7501;state=working\007", r"\033]7501;state=blocked:msg=TEFTVA==\007");
+    let flapping = repeat(&format!(r"{blocked}{working}\033]0;a\007\033]0;b\007"), 100_000);
+    let world = capped(&format!("{}; printf '{blocked}'; await go; {flapping}; {SOLVE}", repeat(working, 100)));
     world.start("t");
-    until("the last state", || world.run(&["status", "t"]).stdout.contains("LAST").then_some(()));
-    assert!(journal(&world, "t").metadata().unwrap().len() < 256 << 10);
+    world.wait_for("t", "agent");
+    assert_has(&world.ok(&["status", "t"]), "LAST");
     world.release("go");
     until("sign-off", || (world.status("t")["waiting"] == "sign-off").then_some(()));
+    assert!(journal(&world, "t").metadata().unwrap().len() < 256 << 10);
 }
 
 #[test]
