@@ -205,18 +205,16 @@ impl Task {
     /// The gates that still stand between this tree and its sign-off.
     pub(super) fn unproven(&self) -> Vec<String> {
         let is_proven = |name: &str| self.result(name).is_some_and(|it| it.outcome == GateOutcome::Green && !it.warm);
-        self.unwaived_gates().filter(|name| !is_proven(name)).collect()
+        self.sign_off_gates().into_iter().filter(|name| !self.waivers.contains_key(name) && !is_proven(name)).collect()
     }
 
-    /// The unproven gates and those before them, which may build what they need.
+    /// The unproven gates and those before them, which may build what they need. So may a waived one that was red.
     fn to_prove(&self) -> Vec<String> {
-        let (mut gates, last): (Vec<_>, _) = (self.unwaived_gates().collect(), self.unproven().pop());
+        let (mut gates, last) = (self.sign_off_gates(), self.unproven().pop());
         gates.truncate(gates.iter().position(|name| Some(name) == last.as_ref()).map_or(0, |at| at + 1));
+        let loses_output = |name: &str| self.result(name).is_some_and(|it| it.warm && it.outcome == GateOutcome::Red);
+        gates.retain(|name| !self.waivers.contains_key(name) || loses_output(name));
         gates
-    }
-
-    fn unwaived_gates(&self) -> impl Iterator<Item = String> {
-        self.sign_off_gates().into_iter().filter(|name| !self.waivers.contains_key(name))
     }
 
     /// What audits undid in paths that the user has since allowed. A read-only role's changes stay undone.

@@ -32,7 +32,9 @@ pub(super) fn thin(checkout: &Checkout, record: &mut Record, order: &Order, befo
     let Some(warmth) = order.warmth else { return Ok(()) };
     // What `setup` makes could not be told from what was there.
     let awaits_setup = order.setup.is_some() && record.setup.is_none();
-    if record.output_of.as_deref() == Some(order.tree) && !awaits_setup {
+    // On one tree, what a gate leaves is there for the next.
+    let may_all_stay = record.output_of.is_some() || (warmth == Warmth::Warm && before == order.tree);
+    if may_all_stay && !awaits_setup {
         return Ok(());
     }
     let is_cold = warmth == Warmth::Cold || awaits_setup;

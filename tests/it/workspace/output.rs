@@ -107,3 +107,27 @@ fn gates_that_leave_only_bytecode_do_not_run_twice() {
     run_to(&world, "sign-off");
     assert_eq!(world.evidence("runs").lines().count(), 2);
 }
+
+#[test]
+fn a_warm_gate_reads_the_coverage_that_the_gate_before_it_wrote() {
+    let world = World::new();
+    world.write(".gitignore", ".coverage\n.mypy_cache/\n");
+    let config = "[gates.test]\nrun = 'mkdir -p .mypy_cache; touch .mypy_cache/a .coverage'
+[gates.report]\nrun = 'echo >>$OUT/runs; test -e .coverage'";
+    solo(&world, config, ALL, &after_baseline("touch new"));
+    run_to(&world, "sign-off");
+}
+
+#[test]
+fn a_waived_gate_that_builds_although_it_is_red_also_builds_for_the_cold_run() {
+    let world = World::new();
+    world.write(".gitignore", "dist/\n");
+    let config = "[gates.build]\nrun = 'mkdir -p dist; touch dist/a; false'
+[gates.test]\nrun = 'echo >>$OUT/runs; test -e dist/a'";
+    solo(&world, config, ALL, &after_baseline("touch new"));
+    run_to(&world, "tries");
+    world.ok(&["waive", TASK, "build", "-m", "Old type errors"]);
+    world.ok(&["accept", TASK]);
+    world.wait_for(TASK, "sign-off");
+    assert_eq!(world.evidence("runs").len(), 3);
+}
