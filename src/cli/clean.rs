@@ -49,7 +49,8 @@ pub fn run(args: Args) -> Result<()> {
     let cleaning = workspace::clean(&places, &tasks, &args.ids, options)?;
     let text = if args.json { serde_json::to_string(&cleaning)? } else { table(&cleaning, args.dry_run) };
     writeln!(stdout(), "{text}")?;
-    if cleaning.tasks.iter().any(|task| task.refused.is_some()) { Err(Exit(1).into()) } else { Ok(()) }
+    let is_unfinished = cleaning.undeleted.is_some() || cleaning.tasks.iter().any(|task| task.refused.is_some());
+    if is_unfinished { Err(Exit(1).into()) } else { Ok(()) }
 }
 
 fn table(cleaning: &Cleaning, dry_run: bool) -> String {
@@ -71,6 +72,7 @@ fn table(cleaning: &Cleaning, dry_run: bool) -> String {
         );
         notes.extend(task.refused.iter().map(|why| format!("{id}: kept, because {why}")));
     }
+    notes.extend(cleaning.undeleted.iter().map(|why| format!("In the trash, {why}; remove it as its owner")));
     notes.push(format!("Gate and commit checkouts: {}", HumanBytes(cleaning.checkouts)));
     notes.push(format!("Package caches: {}", HumanBytes(cleaning.caches)));
     let freed = if dry_run { String::new() } else { format!("Freed {}. ", HumanBytes(cleaning.freed)) };

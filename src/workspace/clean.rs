@@ -35,6 +35,8 @@ pub struct Cleaning {
     pub caches: u64,
     pub freed: u64,
     pub remaining: u64,
+    /// Why something that an earlier cleaning moved to the trash is still there.
+    pub undeleted: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -56,6 +58,9 @@ pub struct TaskCleaning {
 
 /// Cleans the ended tasks among `chosen`, or if none is chosen all of them, and the idle checkouts.
 pub fn clean(places: &Places, tasks: &[Task], chosen: &[String], options: CleanOptions) -> Result<Cleaning> {
+    // Nobody heard if the background process failed.
+    let undeleted = if options.dry_run { None } else { trash::empty_trash(&places.state).err() };
+    let undeleted = undeleted.map(|error| format!("{error:#}"));
     let sizes = Sizes::of(places);
     let [before, checkouts, caches] =
         [&places.state, &pool::folder(places), &places.caches()].map(|it| sizes.below(it));
@@ -106,7 +111,7 @@ pub fn clean(places: &Places, tasks: &[Task], chosen: &[String], options: CleanO
         trash::empty_in_background(places)?;
         Sizes::of(places).below(&places.state)
     };
-    Ok(Cleaning { tasks: reports, checkouts, caches, freed: before.saturating_sub(remaining), remaining })
+    Ok(Cleaning { tasks: reports, checkouts, caches, freed: before.saturating_sub(remaining), remaining, undeleted })
 }
 
 /// The bytes of each worktree, checkout and task, apart from the trash. A large one is walked only once.

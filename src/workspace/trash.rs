@@ -33,9 +33,10 @@ pub(super) fn put(places: &Places, path: &Path) -> Result<()> {
     moved().or_else(|_| files::remove(path))
 }
 
-/// `state` is a repository's state folder.
+/// `state` is a repository's state folder. What cannot be deleted does not keep the rest from going.
 pub fn empty_trash(state: &Path) -> Result<()> {
-    files::entries(&state.join(NAME)).try_for_each(|path| files::remove(&path))
+    let outcomes = Vec::from_iter(files::entries(&state.join(NAME)).map(|path| files::remove(&path)));
+    outcomes.into_iter().collect()
 }
 
 /// Empties it in a process that outlives this one.

@@ -139,3 +139,30 @@ fn the_files_are_deleted_in_the_background_even_from_closed_folders() {
         || walkdir::WalkDir::new(state_folder(&world)).into_iter().any(|it| it.is_ok_and(|it| it.file_name() == "a"));
     crate::support::until("the files to go", || (!left()).then_some(()));
 }
+
+#[test]
+fn what_could_not_be_deleted_in_the_background_is_reported_and_holds_up_nothing_else() {
+    let mut world = World::new();
+    let trash = state_folder(&world).join("trash");
+    ('a'..='z').for_each(|name| crate::support::put(&trash.join(format!("{name}/file")), ""));
+    world.hand_to_ordinary_user();
+    // As a container leaves its files. Only root can give one away, so others close the trash itself.
+    let is_root = rustix::process::geteuid().is_root();
+    let first = fs::read_dir(&trash).unwrap().next().unwrap().unwrap().path();
+    let set_mode = |mode| fs::set_permissions(&trash, std::os::unix::fs::PermissionsExt::from_mode(mode)).unwrap();
+    if is_root {
+        std::os::unix::fs::chown(&first, Some(0), None).unwrap()
+    } else {
+        set_mode(0o500)
+    }
+
+    let ran = world.run(&["clean"]);
+    assert!(ran.code == 1 && ran.stdout.contains(&format!("cannot remove {}", first.display())), "{}", ran.stdout);
+    let files = walkdir::WalkDir::new(&trash).into_iter().flatten().filter(|it| it.file_name() == "file");
+    assert_eq!(files.count(), usize::from(is_root));
+
+    set_mode(0o700);
+    world.hand_to_ordinary_user();
+    world.ok(&["clean"]);
+    assert!(!first.exists());
+}
