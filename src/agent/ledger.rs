@@ -54,9 +54,9 @@ impl Ledger {
         self.answers.len()
     }
 
-    /// The log covers the answers that made this many handoff calls.
+    /// The log covers the answers that made this many handoff calls, and those whose call the CLI itself refused.
     pub fn covers_handoffs(&self, calls: usize) -> bool {
-        self.handoffs_paid >= calls
+        self.handoffs_paid >= calls.max(self.handoffs.len())
     }
 
     pub fn close(mut self) -> Usage {
@@ -137,6 +137,18 @@ fn is_model(asked: &str, real: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_handoff_that_the_cli_itself_refused_does_not_pay_for_the_next() {
+        let used = |id: &str| Entry::Used { id: id.into(), model: "m".into(), asked: None, tokens: Tokens::default() };
+        let mut ledger = Ledger::default();
+        for entry in [Entry::Handoff { id: "refused".into() }, used("1"), Entry::Handoff { id: "sent".into() }] {
+            ledger.enter(entry);
+        }
+        assert!(!ledger.covers_handoffs(1));
+        ledger.enter(used("2"));
+        assert!(ledger.covers_handoffs(1));
+    }
 
     #[test]
     fn a_family_or_a_dated_release_is_the_model_asked_for() {

@@ -49,8 +49,10 @@ pub fn kill_kept(keeper_pid: u32, cli: &[Pid]) -> bool {
     wait_until(PATIENCE, || {
         let marked = system::left_by(keeper).into_iter().filter(|pid| *pid != keeper);
         let left = Vec::from_iter(descendants(keeper).into_iter().chain(marked));
+        // Asked before the kill: one that was still alive may have forked since the list was made.
+        let is_over = left.iter().all(|pid| cli.contains(pid) && system::is_exiting(*pid));
         left.iter().for_each(|pid| _ = kill_process(*pid, Signal::KILL));
-        left.iter().all(|pid| cli.contains(pid) && system::is_exiting(*pid))
+        is_over
     })
 }
 

@@ -16,16 +16,16 @@ const READ_LOG_EVERY: Duration = Duration::from_millis(3);
 
 impl Watch<'_> {
     /// After a handoff, lets its answer reach the caller and the CLI log its last tokens.
-    /// Tells whether the CLI now stands still with its log whole.
+    /// Tells whether the CLI now stands still and will log no more.
     pub fn park(&mut self) -> bool {
         let halt = self.adapter.map(|adapter| adapter.halt());
+        let logs_on_exit = matches!(halt, Some(Halt::EndTurn(_)));
         let mut delivered = matches!(halt, Some(Halt::HoldCall));
         self.seen.halted |= delivered;
         let (mut end, mut asked_to_exit) = (Instant::now() + LINGER, false);
         while self.seen.handed_off && !self.seen.exited && Instant::now() < end {
             self.ledger.catch_up();
             if delivered && self.seen.halted {
-                let logs_on_exit = matches!(halt, Some(Halt::EndTurn(_)));
                 if self.ledger.covers_handoffs(self.seen.handoff_calls) && (self.ledger.is_costed || !logs_on_exit) {
                     return true;
                 }
@@ -40,7 +40,8 @@ impl Watch<'_> {
                 Err(_) => {}
             }
         }
-        false
+        // No log shows a handoff that came from the CLI's shell.
+        self.seen.handed_off && !self.seen.exited && delivered && self.seen.halted && !logs_on_exit
     }
 
     /// Returns once nothing that the launch started can act again. A parked CLI is killed: asked politely, it takes

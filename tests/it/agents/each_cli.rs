@@ -260,3 +260,19 @@ fn reports_its_quota(cli: &'static str) {
         assert_eq!(quota, json!({"used_percent": 75.0, "resets_at": reset * 1000}));
     });
 }
+
+/// The log shows no such handoff, so the wait for it runs out.
+#[test]
+fn no_request_follows_a_handoff_from_the_clis_shell() {
+    isolated("bubblewrap", |rig| {
+        rig.cast("developer", "opencode");
+        one_step(&rig.world, "");
+        let call = shell(r#"touch a.txt; echo '{"verdict":"pass","summary":"Done."}' | tenon call handoff"#);
+        rig.model.role("developer", [vec![call, say("Handed off.")]]);
+        rig.world.start("t");
+        rig.world.wait_for("t", "sign-off");
+        assert_eq!(rig.model.requests().len(), 1);
+        let usage = launches(&rig.world, "t").remove(0).usage.unwrap();
+        assert_eq!(usage.tokens.values().map(|tokens| tokens.output).sum::<u64>(), OUTPUT);
+    });
+}
