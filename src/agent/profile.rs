@@ -1,6 +1,7 @@
 //! Agent profiles: how to start one program as an agent. They are the user's own or built in, never a project's.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -128,7 +129,7 @@ impl Profile {
     pub fn locate(&self, places: &Places, env: &Env) -> Result<PathBuf, String> {
         let checkout = places.repo.as_ref().map_or(&places.home, |repo| &repo.root);
         let program = expand_home(&places.home, &self.program);
-        which::which_in(program, env.get("PATH".as_ref() as &std::ffi::OsStr), checkout).map_err(|_| {
+        which::which_in(program, env.get(OsStr::new("PATH")), checkout).map_err(|_| {
             let remedy = match self.settings.adapter {
                 Some(cli) if self.program == cli.name() => {
                     format!("install it with `npm install -g {}`", cli.adapter().package())

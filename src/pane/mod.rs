@@ -23,7 +23,6 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::Instant;
 
-use alacritty_terminal::term::TermMode;
 use anyhow::{Context, Result};
 
 use self::hub::{Hub, Job};
@@ -109,11 +108,6 @@ impl Host {
     /// When the pane's program last wrote anything, or else when it started.
     pub fn last_output(&self, id: &str) -> Option<Instant> {
         self.with_pane(id, |pane| pane.last_output)
-    }
-
-    /// The program has switched bracketed paste on, so the line breaks of a paste will not act as Enter.
-    pub fn takes_paste(&self, id: &str) -> bool {
-        self.with_pane(id, |pane| pane.emulator.input_modes().term.contains(TermMode::BRACKETED_PASTE)) == Some(true)
     }
 
     /// Pastes as a terminal would. Escapes are made visible, since one could end the paste early.

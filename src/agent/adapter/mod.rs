@@ -260,3 +260,21 @@ fn fullest<'a>(windows: impl IntoIterator<Item = &'a Value>, percent: &str) -> O
     });
     quotas.max_by(|a, b| a.used_percent.total_cmp(&b.used_percent)).map(Entry::Quota)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::Scope;
+
+    #[test]
+    fn every_cli_is_listed_has_a_profile_and_has_its_project_config_protected() {
+        assert_eq!(schemars::schema_for!(Cli).get("enum"), Some(&json!(Cli::ALL.map(Cli::name))));
+        let anything = Scope { writes: vec!["**".into()], ..Scope::default() };
+        let fence = anything.fence().unwrap();
+        assert!(fence.change("src/a.js").is_ok());
+        for cli in Cli::ALL {
+            assert!(crate::agent::profile::is_built_in(cli.name()), "{cli:?}");
+            assert!(cli.adapter().project_config().iter().all(|path| fence.change(path).is_err()), "{cli:?}");
+        }
+    }
+}

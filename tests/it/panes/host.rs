@@ -30,7 +30,7 @@ fn the_spawner_hears_status_title_silence_and_exit() {
     let next = || events.recv_timeout(PATIENCE).unwrap();
     assert_eq!(next(), PaneEvent::Status(ProgramStatus { state: "idle".into(), kind: None, message: None }));
     assert_eq!([next(), next()], [PaneEvent::Title("Work".into()), PaneEvent::Settled]);
-    assert!(host.is_busy() && host.takes_paste("pane") && host.text("pane").unwrap() == "name?");
+    assert!(host.is_busy() && host.text("pane").unwrap() == "name?");
 
     host.paste("pane", "a\x1b[201~");
     host.write("pane", b"\r");
