@@ -126,7 +126,7 @@ pub(super) fn remember_quota(places: &Places, profile: &str, quota: Quota) {
 }
 
 /// What the last launch of this profile saw, unless that window has ended.
-pub fn last_quota(places: &Places, profile: &str) -> Option<Quota> {
+fn last_quota(places: &Places, profile: &str) -> Option<Quota> {
     let quota: Quota = serde_json::from_slice(&fs::read(quota_file(places, profile)).ok()?).ok()?;
     quota.resets_at.is_none_or(|reset| reset > crate::journal::now()).then_some(quota)
 }

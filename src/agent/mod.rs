@@ -26,7 +26,7 @@ use crate::engine::{Order, Report, Role, Scope, Time, Tool};
 use crate::process::Env;
 
 pub use aside::put_back;
-pub use installed::{Diagnosis, diagnose, last_quota, roster};
+pub use installed::{Diagnosis, diagnose, roster};
 pub use launch::run;
 
 /// One launch to carry out.

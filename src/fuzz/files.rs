@@ -35,6 +35,12 @@ pub fn journal(places: &Places, bytes: &[u8]) {
     _ = task.handle(Input::Interrupted, &Outside::default());
 }
 
+/// Each byte picks a whole record, so that records go missing, repeat or change places.
+pub fn journal_order(places: &Places, bytes: &[u8]) {
+    let records = Vec::from_iter(include_str!("../../tests/fixtures/fuzz/journal/team").split_inclusive('\n'));
+    journal(places, String::from_iter(bytes.iter().map(|&at| records[usize::from(at) % records.len()])).as_bytes());
+}
+
 pub fn config(places: &Places, bytes: &[u8]) {
     put(&places.config.join("config.toml"), bytes);
     if let Ok(config) = Config::load(places) {

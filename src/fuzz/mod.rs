@@ -32,13 +32,14 @@ macro_rules! targets {
 }
 
 targets! {
-    pane_output: |_, bytes| pane::fuzz::output(bytes), ["tests/it/panes/recordings/claude.raw"];
+    pane_output: |_, bytes| pane::fuzz::output(bytes), [];
     terminal_input: |_, bytes| pane::fuzz::input(bytes), [];
     saved_screen: |_, bytes| client::screen::fuzz::saved_screen(bytes), [];
     display_frame: |_, bytes| messages::display_frame(bytes), [];
     socket_line: |_, bytes| messages::socket_line(bytes), [];
     tool_call: |_, bytes| messages::tool_call(bytes), [];
-    journal: files::journal, ["tests/fixtures/journals/1"];
+    journal: files::journal, [];
+    journal_order: files::journal_order, [];
     config: files::config, ["assets/defaults.toml"];
     flow: files::flow, ["assets/flows"];
     role: files::role, ["roles/qa.md", "roles/lead.md"];

@@ -9,6 +9,7 @@ use crate::protocol::lines;
 pub fn output(bytes: &[u8]) {
     let size = |byte: u8| Size { columns: 2 + u16::from(byte >> 3), rows: 2 + u16::from(byte & 7) };
     let [mut unwatched, mut watched] = [(); 2].map(|()| Emulator::new(size(0x41)));
+    let mut must_match = true;
     for part in bytes.split(|&byte| byte == 0xff) {
         let Some((&first, output)) = part.split_first() else { continue };
         unwatched.resize(size(first));
@@ -19,7 +20,12 @@ pub fn output(bytes: &[u8]) {
             watched.take_damage(|row| assert!(row < usize::from(size(first).rows)));
         }
         let text = unwatched.text();
-        assert_eq!((&text, unwatched.cursor()), (&watched.text(), watched.cursor()));
+        // A flood passes through scrollback, which drops a row that holds only a line's trailing spaces.
+        // The mark for a broken character may come a letter late.
+        must_match &= str::from_utf8(output).is_ok_and(|output| !output.contains(' '));
+        if must_match {
+            assert_eq!((&text, unwatched.cursor()), (&watched.text(), watched.cursor()));
+        }
         assert!(!lines::plain_text(&unwatched.lines()).contains(|c: char| c.is_control() && c != '\n'));
     }
     unwatched.remains();

@@ -43,7 +43,6 @@ pub use diff::{
     Blobs, Change, ChangeKind, DiffOptions, Entry, FileDiff, diff, diff_files, files_of, read_diff, read_file,
 };
 pub use furnish::is_manifest;
-pub use git::OLDEST_GIT;
 pub use name::{path_of, path_text};
 pub use origin::{branch_exists, origin, usable_git};
 pub use output::Warmth;

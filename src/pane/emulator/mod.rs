@@ -50,7 +50,7 @@ pub struct Emulator {
     parser: Processor<Unbuffered>,
     /// The first bytes of a character. The parser would keep them too, but can then lose the character after it.
     cut_character: Vec<u8>,
-    /// Lines of nothing but text and styles since the screen was last looked at.
+    /// Lines of nothing but text and styles, at the bottom, since the screen was last looked at.
     simple_lines: usize,
     /// While the screen is lifted: the line that has not ended yet.
     lifted: Option<Vec<u8>>,
@@ -120,7 +120,8 @@ impl Emulator {
                     if text.contains(&b'\t') {
                         self.simple_lines = 0;
                     } else if text.ends_with(b"\n") {
-                        self.simple_lines += 1;
+                        // Higher up, a line feed passes over old rows, which might not wrap the same way again.
+                        self.simple_lines += usize::from(self.console.cursor().1 + 1 == self.console.region.end);
                         return true;
                     }
                 }
@@ -152,7 +153,7 @@ impl Emulator {
     fn can_lift(&self) -> bool {
         let (console, rows) = (&self.console, self.console.term.screen_lines());
         let cursor = &console.term.grid().cursor;
-        self.simple_lines >= rows
+        self.simple_lines > rows
             && self.scanner.is_between_sequences()
             && console.cursor() == (0, rows - 1)
             && console.region == (0..rows)

@@ -61,6 +61,11 @@ impl Scanner {
                     self.sequence.pop_if(|last| *last == byte);
                     return Some(Token::Text(&CONTROLS[usize::from(byte)..][..1]));
                 }
+                // The parser ignores these here. Kept, they would hide a sequence that the emulator must bound.
+                (State::Escape, 0x7f..) => {
+                    self.sequence.pop();
+                    State::Escape
+                }
                 (State::Escape, b'[') => State::Csi,
                 (State::Escape, b']') => State::Osc,
                 (State::Escape, b'P' | b'X' | b'^' | b'_') => State::Skipping,

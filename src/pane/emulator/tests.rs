@@ -123,6 +123,7 @@ fn nothing_grows_with_repetition() {
     let mut emulator =
         fed(20, 4, format!("{}e{}x\x1b[65535b", "\x1b[>1u\x1b[22t".repeat(5000), "\u{301}".repeat(5000)));
     assert!(emulator.lines().len() < 200);
+    assert!(fed(20, 4, b"x\x1b\xab[65535b").lines().len() < 200);
 }
 
 #[test]
