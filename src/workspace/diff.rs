@@ -1,7 +1,7 @@
 //! How two trees differ. Only git's plumbing is used, and no attributes, so neither the user's
 //! settings nor a role's `.gitattributes` change what is shown.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Stdio};
 
 use anyhow::{Context, Result};
@@ -135,19 +135,24 @@ pub struct Blobs {
     output: BufReader<ChildStdout>,
 }
 
+/// One file's bytes. Its `limit` is the number that are left.
+pub type Blob<'a> = io::Take<&'a mut BufReader<ChildStdout>>;
+
 impl Blobs {
-    /// An absent file and a submodule are empty.
-    pub fn read(&mut self, entry: &Entry) -> Result<Vec<u8>> {
-        let (mut header, mut bytes) = (String::new(), Vec::new());
+    /// Gives a file to `read`, which may stop before its end. An absent file and a submodule are empty.
+    pub fn read<T>(&mut self, entry: &Entry, read: impl FnOnce(&mut Blob) -> Result<T>) -> Result<T> {
         if entry.mode == "000000" || entry.is_submodule() {
-            return Ok(bytes);
+            return read(&mut self.output.by_ref().take(0));
         }
         self.child.stdin.as_ref().context("git has no input")?.write_all(format!("{}\n", entry.object).as_bytes())?;
+        let mut header = String::new();
         self.output.read_line(&mut header)?;
         let size = header.trim().parse().with_context(|| format!("git cannot read the object {}", entry.object))?;
-        self.output.by_ref().take(size).read_to_end(&mut bytes)?;
+        let mut blob = self.output.by_ref().take(size);
+        let result = read(&mut blob)?;
+        io::copy(&mut blob, &mut io::sink())?;
         self.output.read_exact(&mut [0])?;
-        Ok(bytes)
+        Ok(result)
     }
 }
 

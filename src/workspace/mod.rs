@@ -40,7 +40,7 @@ use anyhow::Result;
 pub use clean::{CleanOptions, Cleaning, TaskCleaning, clean};
 pub use commit::{Staged, run_commit};
 pub use diff::{
-    Blobs, Change, ChangeKind, DiffOptions, Entry, FileDiff, diff, diff_files, files_of, read_diff, read_file,
+    Blob, Blobs, Change, ChangeKind, DiffOptions, Entry, FileDiff, diff, diff_files, files_of, read_diff, read_file,
 };
 pub use furnish::is_manifest;
 pub use name::{path_of, path_text};

@@ -141,6 +141,17 @@ fn a_forbidden_pattern_counts_only_on_added_lines_of_its_paths() {
 }
 
 #[test]
+fn a_huge_file_passes_a_pattern_gate_unless_it_has_a_match() {
+    let world = World::new();
+    let script = r#"yes "$(seq -s ' ' 400)" | head -c 17M >data; [ $N = 1 ] || printf '\nTODO' >>data"#;
+    solo(&world, "[gates.tidy]\nforbid = '^TODO$'", ALL, script);
+    run_to(&world, "sign-off");
+    world.ok(&["reject", TASK, "-m", "Again"]);
+    world.wait_for(TASK, "gate");
+    assert!(gate_log(&world, "tidy").contains("data has a match, but is over 16 MiB"));
+}
+
+#[test]
 fn a_required_pattern_must_be_in_the_added_lines_or_the_artifact() {
     let world = World::new();
     let script = r#"[ $N = 1 ] && text=nothing || text=Risks
