@@ -50,12 +50,8 @@ impl Site {
         let refuse =
             |why: String| Ok(Landing::Refused(format!("{base} is checked out in {}, {why}", checkout.display())));
         let user = Git::as_user(&self.env, &checkout)?.set(&NO_HOOKS).holding(lock);
-        let overlap = overlap(git, &user, &checkout, tip, commit)?;
-        if !overlap.is_empty() {
-            let mut names = overlap.iter().take(10).cloned().collect::<Vec<_>>().join(", ");
-            if overlap.len() > 10 {
-                names.push_str(&format!(" and {} more", overlap.len() - 10));
-            }
+        let in_the_way = || overlap(git, &user, &checkout, tip, commit).map(|paths| in_brief(&paths));
+        if let Some(names) = in_the_way()? {
             return refuse(format!(
                 "where your uncommitted work on {names} would be overwritten; commit, stash or move it, and land again"
             ));
@@ -63,7 +59,13 @@ impl Site {
         let options = ["--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
         let merged = user.attempt(&[&["merge"][..], &options, &[&commit.commit]].concat(), &[])?;
         if !merged.status.success() {
-            return refuse(format!("where git says: {}", complaint(&merged)));
+            // Git does not undo a checkout that fails midway, as on a full disk, and its files look like the user's.
+            let begun = in_the_way().ok().flatten().map(|names| {
+                format!(
+                    "\nGit stopped while writing {names}, where you had no edits; stash those files, and land again"
+                )
+            });
+            return refuse(format!("where git says: {}{}", complaint(&merged), begun.unwrap_or_default()));
         }
         // As with `git merge`, what becomes of the hook does not change the outcome.
         _ = self.run_post_merge(&checkout);
@@ -107,6 +109,13 @@ impl Site {
         let inside = Git::as_user(&self.env, &self.user_checkout())?.text(&["rev-parse", "--absolute-git-dir"])?;
         Ok((path_of(&inside) == *common_dir).then(|| self.user_checkout()))
     }
+}
+
+/// The first few paths and a count of the rest, if there are any.
+fn in_brief(paths: &[String]) -> Option<String> {
+    let (first, rest) = paths.split_at(paths.len().min(10));
+    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+    (!first.is_empty()).then(|| first.join(", ") + &more)
 }
 
 /// The files that landing would change and that hold something of the user's. Git refuses most of

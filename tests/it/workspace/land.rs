@@ -97,6 +97,23 @@ fn a_landing_that_was_cut_short_or_done_by_hand_completes() {
 }
 
 #[test]
+fn files_that_git_left_half_written_are_not_taken_for_the_users_work() {
+    let (world, commit) = committed();
+    sh(
+        &world,
+        "git config filter.full.required true; git config filter.full.clean cat; git config filter.full.smudge false
+                mkdir -p .git/info; echo 'code.txt filter=full' >.git/info/attributes",
+    );
+    let refusal = world.refused(&["land", TASK]);
+    assert!(refusal.contains("Git stopped while writing added.txt, code.txt, where you had no edits"), "{refusal}");
+    sh(&world, "rm .git/info/attributes; git stash push -qu -- added.txt code.txt; touch .git/index.lock");
+    assert!(!world.refused(&["land", TASK]).contains("Git stopped while writing"));
+    sh(&world, "rm .git/index.lock");
+    world.ok(&["land", TASK]);
+    assert_eq!((world.git(&["rev-parse", "main"]), world.git(&["status", "--porcelain"])), (commit, String::new()));
+}
+
+#[test]
 fn a_moved_base_is_merged_gated_and_signed_off_even_after_cleaning() {
     let (world, commit) = committed();
     sh(&world, "touch theirs.txt; git add .; git commit -qm Theirs");
