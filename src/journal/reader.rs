@@ -73,7 +73,9 @@ impl Follower {
             let path = self.path.display();
             bail!("{path} is in format {newer}, which is newer than this Tenon's {FORMAT}; upgrade Tenon to open it");
         }
-        parsed.map_err(|error| anyhow!(damaged(&self.path, self.lines + 1, &error.to_string())))
+        // The parser saw this line alone, so its own line number would mislead.
+        let why = |error: serde_json::Error| error.to_string().replace(" at line 1 column ", " at column ");
+        parsed.map_err(|error| anyhow!(damaged(&self.path, self.lines + 1, &why(error))))
     }
 }
 

@@ -33,8 +33,10 @@ fn damage_elsewhere_and_a_newer_format_are_reported_and_the_file_is_kept() {
     let (world, path, text) = stored();
     world.start("other");
     world.wait_for("other", "sign-off");
-    let damaged =
-        [(text.replacen("\n{", "\n{{", 1), "damaged at line 2"), (text.replace("{\"v\":1,", "{\"v\":2,"), "newer")];
+    let damaged = [
+        (text.replacen("\n{", "\n{{", 1), "damaged at line 2 (key must be a string at column 2)"),
+        (text.replace("{\"v\":1,", "{\"v\":2,"), "newer"),
+    ];
     for (bytes, message) in damaged {
         world.ok(&["stop"]);
         fs::write(&path, &bytes).unwrap();
