@@ -65,8 +65,10 @@ fn imports_point_inward() {
 
 #[test]
 fn the_engine_does_no_io_and_reads_no_clock() {
-    let outside =
-        Regex::new(r"std::(fs|io|net|env|process|thread|time|os)\b|(tokio|rustix|jiff)::|crate::places").unwrap();
+    let outside = r"std::(\{[^;]*\b)?(fs|io|net|env|process|thread|time|os)\b|(tokio|rustix|jiff)::|crate::places";
+    let outside = Regex::new(outside).unwrap();
+    let samples = ["use std::fs;", "use std::{fmt, fs};", "use std::{fmt, mem};"];
+    assert_eq!(samples.map(|it| outside.is_match(it)), [true, true, false]);
     for (path, source) in sources("src/engine") {
         assert_eq!(outside.find(&source).map(|it| it.as_str()), None, "{}", path.display());
     }

@@ -101,6 +101,22 @@ fn files_saved_on_windows_give_the_same_plan() {
 }
 
 #[test]
+fn a_profile_a_theme_and_a_layout_saved_on_windows_are_read_to_their_last_line() {
+    for (path, good, wrong) in [
+        ("agents/mine.toml", "command = ['x']\nsilence = '5m'\n", "'5m'"),
+        ("themes/mine.toml", "[styles]\nbad = 'red'\n", "'red'"),
+        ("layouts/mine.toml", "[[column]]\npanels = ['pane']\n", "'pane'"),
+    ] {
+        let world = project();
+        let save = |text: &str| world.write_user(path, format!("\u{feff}{}", text.replace('\n', "\r\n")));
+        save(good);
+        assert_eq!(world.run(&["check"]).stderr, "No errors.\n");
+        save(&good.replace(wrong, "'nonsense'"));
+        assert_has(&world.refused(&["check"]), &[&format!("{path}:2:")]);
+    }
+}
+
+#[test]
 fn check_warns_of_files_and_gates_that_nothing_uses() {
     let world = project();
     assert_eq!(world.run(&["check"]).stderr, "No errors.\n");

@@ -42,6 +42,26 @@ fn a_lost_socket_or_another_runtime_folder_still_reaches_the_same_server() {
 }
 
 #[test]
+fn one_of_many_servers_takes_over_a_stale_socket_and_lock_and_no_later_one_ends_its_role() {
+    let (world, _) = at_work();
+    world.kill_server();
+    let paths = world.json(&["paths", "--json"]);
+    assert!(Path::new(paths["socket"].as_str().unwrap()).exists());
+    assert!(Path::new(paths["state"].as_str().unwrap()).join("server.lock").exists());
+    std::fs::remove_file(world.out.join("pid")).unwrap();
+    let at_once = |args: &[&str]| {
+        std::thread::scope(|scope| (0..6).for_each(|_| _ = scope.spawn(|| world.ok(args))));
+    };
+    at_once(&["resume", "t"]);
+    let (role, server) = (world.evidence("pid").trim().parse().unwrap(), world.server_pid().unwrap());
+    at_once(&["serve"]);
+    assert_eq!((world.server_pid(), is_running(role)), (Some(server), true));
+    world.release("go");
+    world.approve("t");
+    assert_eq!((commits(&world, "t"), cast(&world).as_str()), (1, "dev dev"));
+}
+
+#[test]
 fn after_an_upgrade_the_old_release_serves_until_its_roles_are_done_and_then_makes_way() {
     let mut world = solo(&format!("echo $$ >\"$OUT/pid-$TENON_TASK\"; await go; {SOLVE}"));
     let installed = world.lend(Path::new(TENON));
