@@ -94,9 +94,11 @@ def looking(world: World, scale: int) -> Figures:
     world.run("git", "init", "-q", "--bare", str(world.root / "team.git"))
     figures = time_each(world, "memory ingest,memory sync --yes ../team.git", 1)
     tasks = "status,log sample,issues sample,show sample,prompt sample 1,report,report --csv,clean -n,brief replay"
+    entry = json.loads(world.tenon("memory", "search", "short", "--json"))[0]["id"]
     memory = "why src/short.txt:1,memory search short"
     others = "check,doctor,paths,defaults,schema flow,completions zsh,man,sandbox -- true"
-    return figures | time_each(world, f"{tasks},{memory},{others}", 5)
+    figures |= time_each(world, f"{tasks},{memory},memory read {entry},{others}", 5)
+    return figures | time_each(world, f"memory forget {entry}", 1)
 
 
 def role_tools(world: World, scale: int) -> Figures:
@@ -128,6 +130,18 @@ def steering(world: World, scale: int) -> Figures:
     world.wait("a")
     put(world.out / "block", "")
     answer("reject a -m Again", "retry a", "accept a")
+    (world.out / "block").unlink()
+
+    put(world.config / "flows/broken.toml", "lead = 'idle'\n[[step]]\nid = 's0'\nrole = 'edit'\ngates = ['broken']\n")
+    put(world.repo / ".tenon/config.toml", "[gates.broken]\nrun = 'no-such-program'\n")
+    world.start("d", "broken")
+    answer("waive d broken -m Later", "talk d", task="d")
+    world.tenon("abort", "d")
+    put(world.config / "agents/rival.toml", "extends = 'edit'\n")
+    rivals = world.tenon("new", "Compete", "--id", "e", "--flow", "edit", "--compare", "edit,rival").split()
+    for rival in rivals:
+        world.wait(rival)
+    figures |= time_each(world, f"adopt {rivals[0]}", 1)
 
     world.start("c", "idle")
     for command in ("amend c -m Other", "allow c docs/", "pause c,resume c", "abort c"):
@@ -136,7 +150,7 @@ def steering(world: World, scale: int) -> Figures:
             (world.out / "c").unlink()
         figures |= time_each(world, command, 1)
     figures |= time_each(world, "stop", 1)
-    world.run("git", "rm", "-rq", ".tenon")
+    world.run("git", "rm", "-rqf", ".tenon")
     return figures | time_each(world, "init", 1)
 
 
@@ -162,8 +176,8 @@ def main() -> None:
         return be_the_lead(args.lead)
     usual, large = (measure(args.tenon.resolve(), scale) for scale in SCALES)
     print("| Measure | Usual | Ten times |\n|---|--:|--:|")
-    for name, took in usual.items():
-        print(f"| {name} | {took * 1000:.1f} | {large[name] * 1000:.1f} |")
+    for (name, took), took_large in zip(usual.items(), large.values(), strict=True):
+        print(f"| {name} | {took * 1000:.1f} | {took_large * 1000:.1f} |")
 
 
 if __name__ == "__main__":
