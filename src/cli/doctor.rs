@@ -103,7 +103,7 @@ impl Findings {
     fn text(&self) -> String {
         let landlock =
             if self.landlock == 0 { "no Landlock".to_owned() } else { format!("Landlock {}", self.landlock) };
-        let git = self.git.as_deref().unwrap_or("git: not usable");
+        let git = self.git.as_deref().unwrap_or("git: not ready; see below");
         let machine = format!("tenon {} on {}, {landlock}\n{git}\n", self.tenon, self.system);
 
         let tiers = self.tiers.iter().map(|tier| format!("  {:12}{}\n", tier.name, tier.state(self.sandbox)));

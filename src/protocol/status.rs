@@ -176,7 +176,7 @@ fn why(task: &Task) -> String {
         return why.to_owned();
     }
     let doing = match &task.phase {
-        Phase::Aborted => "aborted",
+        Phase::Aborted => "ended early",
         Phase::Done if task.landed => "landed",
         Phase::Done if task.commits.is_empty() => "ended with no commit",
         Phase::Done => return task.trouble.clone().unwrap_or_else(|| "committed, not landed".to_owned()),
