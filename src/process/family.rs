@@ -25,7 +25,7 @@ pub(super) struct Kin {
 /// Call it also after the keeper has exited: it may have been killed, and have left processes behind.
 pub fn stop(keeper_pid: u32) {
     let Some(keeper) = i32::try_from(keeper_pid).ok().and_then(Pid::from_raw) else { return };
-    let is_alive = || own_child(keeper_pid).is_some();
+    let is_alive = || is_own_child(keeper);
     if is_alive() {
         ask_to_end(keeper);
         if !wait_until(GRACE + PATIENCE, || !is_alive()) {
@@ -57,18 +57,19 @@ pub fn kill_kept(keeper_pid: u32, cli: &[Pid]) -> bool {
 }
 
 fn own_child(pid: u32) -> Option<Pid> {
-    let (pid, kin) = known(Pid::from_raw(pid.try_into().ok()?)?)?;
-    (kin.parent == Some(getpid())).then_some(pid)
+    Pid::from_raw(pid.try_into().ok()?).filter(|pid| is_own_child(*pid))
+}
+
+fn is_own_child(pid: Pid) -> bool {
+    system::kin(pid).is_some_and(|kin| kin.parent == Some(getpid()))
 }
 
 /// Whether the other end of a socket is a role or a gate, or was started by one.
 /// A peer that has already gone is an error, and must be refused too.
 pub fn peer_is_confined(socket: &impl AsFd) -> io::Result<bool> {
     let peer = system::peer(socket.as_fd())?;
-    let is_our_keeper = |pid| {
-        system::kin(pid).is_some_and(|kin| kin.parent == Some(getpid()))
-            && system::first_argument(pid).is_some_and(|word| word == keeper::COMMAND.as_bytes())
-    };
+    let is_our_keeper =
+        |pid| is_own_child(pid) && system::first_argument(pid).is_some_and(|word| word == keeper::COMMAND.as_bytes());
     let kept = above(peer).any(is_our_keeper);
     // Asked last, so that a peer which exits during the walk is not taken for the user.
     Ok(system::is_marked(peer)? || kept)
