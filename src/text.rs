@@ -45,6 +45,16 @@ pub fn short(hash: &str) -> &str {
     &hash[..hash.floor_char_boundary(12)]
 }
 
+/// The first few of a list, each as `show` writes it, and how many more there are.
+pub fn some_of<T>(items: impl IntoIterator<Item = T>, most: usize, show: impl Fn(T) -> String) -> String {
+    let mut items = items.into_iter();
+    let shown = Vec::from_iter(items.by_ref().take(most).map(show)).join(", ");
+    match items.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
 /// Milliseconds in their two largest units, such as `3m 20s`.
 pub fn span(ms: u64) -> String {
     match ms / 1000 {

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, BufRead, Read};
 
-use crate::text::headline;
+use crate::text::{headline, some_of};
 
 /// What the server reads of one file's diff, and of a whole diff.
 const FILE_DIFF: usize = 2 << 20;
@@ -43,12 +43,7 @@ pub fn bullets(items: impl IntoIterator<Item = impl Display>) -> String {
 
 /// The first few names in backticks, and how many more there are.
 pub fn few<S: AsRef<str>>(names: impl IntoIterator<Item = S>, most: usize) -> String {
-    let mut names = names.into_iter();
-    let shown: Vec<_> = names.by_ref().take(most).map(|name| format!("`{}`", headline(name.as_ref(), 160))).collect();
-    match names.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
+    some_of(names, most, |name| format!("`{}`", headline(name.as_ref(), 160)))
 }
 
 /// Reads a diff, and says in it what is left out for length.

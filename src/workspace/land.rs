@@ -50,7 +50,8 @@ impl Site {
         let refuse =
             |why: String| Ok(Landing::Refused(format!("{base} is checked out in {}, {why}", checkout.display())));
         let user = Git::as_user(&self.env, &checkout)?.set(&NO_HOOKS).holding(lock);
-        let in_the_way = || overlap(git, &user, &checkout, tip, commit).map(|paths| in_brief(&paths));
+        let names = |paths: Vec<String>| (!paths.is_empty()).then(|| crate::text::some_of(&paths, 10, String::clone));
+        let in_the_way = || overlap(git, &user, &checkout, tip, commit).map(names);
         if let Some(names) = in_the_way()? {
             return refuse(format!(
                 "where your uncommitted work on {names} would be overwritten; commit, stash or move it, and land again"
@@ -109,13 +110,6 @@ impl Site {
         let inside = Git::as_user(&self.env, &self.user_checkout())?.text(&["rev-parse", "--absolute-git-dir"])?;
         Ok((path_of(&inside) == *common_dir).then(|| self.user_checkout()))
     }
-}
-
-/// The first few paths and a count of the rest, if there are any.
-fn in_brief(paths: &[String]) -> Option<String> {
-    let (first, rest) = paths.split_at(paths.len().min(10));
-    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-    (!first.is_empty()).then(|| first.join(", ") + &more)
 }
 
 /// The files that landing would change and that hold something of the user's. Git refuses most of

@@ -3,7 +3,7 @@
 use super::change::{Change, Span, edits};
 use super::rows::{Link, Row, Shape};
 use crate::engine::{Task, branch_of};
-use crate::text::{headline, short};
+use crate::text::{headline, short, some_of};
 use crate::ui::action::Action;
 use crate::ui::describe;
 use crate::ui::diff::File;
@@ -75,7 +75,8 @@ pub fn rows(change: &Change, task: &Task, model: &Model, shape: Shape) -> Vec<Ro
     let apart = edits(task).filter(|(by, edit)| edit.launch.is_none() || task.is_lead(by)).map(|(by, edit)| {
         let who = if edit.launch.is_none() { "you" } else { "the lead" };
         (
-            Line::of("▲ ", Ink::Attention).and(format!("{who} changed {}", some_of(&edit.paths)), Ink::Text),
+            Line::of("▲ ", Ink::Attention)
+                .and(format!("{who} changed {}", some_of(&edit.paths, LISTED, String::clone)), Ink::Text),
             Some(Link::Span(Span::of(by, edit))),
         )
     });
@@ -151,15 +152,11 @@ fn callouts(change: &Change) -> Vec<(Line, Option<Link>)> {
         return vec![(Line::of("Reading the rest of the diff…", Ink::Muted), None)];
     }
     let by_reason = change.called_out.iter().filter(|(reason, _)| **reason != RULES);
-    let mut entries: Vec<_> = by_reason.map(|(reason, paths)| entry(reason, some_of(paths), &paths[0])).collect();
+    let mut entries: Vec<_> =
+        by_reason.map(|(reason, paths)| entry(reason, some_of(paths, LISTED, String::clone), &paths[0])).collect();
     entries.extend(change.rules.iter().map(|(path, before, after)| {
         let growth = *after as i64 - *before as i64;
         entry(RULES, format!("{path} {} → {} ({growth:+} B)", describe::bytes(*before), describe::bytes(*after)), path)
     }));
     entries
-}
-
-fn some_of(paths: &[String]) -> String {
-    let listed = paths[..paths.len().min(LISTED)].join(", ");
-    if paths.len() > LISTED { format!("{listed} and {} more", paths.len() - LISTED) } else { listed }
 }
